@@ -1,0 +1,1 @@
+"""ASTON and everything around it that knows nothing of Kafka."""

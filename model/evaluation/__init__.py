@@ -1,0 +1,1 @@
+"""Scores, splits, baselines and the Bayesian tests."""

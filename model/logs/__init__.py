@@ -1,0 +1,1 @@
+"""Event logs, from files to traces."""

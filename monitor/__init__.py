@@ -1,0 +1,1 @@
+"""The streaming monitor: the engine, the services around it and the command line."""

@@ -1,0 +1,7 @@
+"""The rules that raise alerts."""
+
+from model.section import Section
+
+
+class AlertSettings(Section):
+    """Alerts."""

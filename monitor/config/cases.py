@@ -1,0 +1,31 @@
+"""Settings for events and for the life of a case."""
+
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from model.section import Duration, Section
+
+
+class EventSettings(Section):
+    """How events are read, from Kafka and from files."""
+
+    timezone: ZoneInfo = Field(default="UTC")
+    """The zone of times that name none, such as Europe/Madrid."""
+
+
+class CaseSettings(Section):
+    """When a case ends, and how many are held."""
+
+    end_activities: frozenset[str] = frozenset()
+    """Activities that end a case, in training and in serving. May be "activity+lifecycle"."""
+    idle: Duration = Field(default="365d")
+    """A case expires when the worker has run this long without an event for it."""
+    grace: Duration = Field(default="14d")
+    """How long an ended case is remembered, so that it can reopen or take late events."""
+    max_events: int = Field(default=10_000, ge=1)
+    """Events of one case beyond this many are rejected."""
+    max_open: int = Field(default=2_000_000, ge=1)
+    """New cases are rejected while one worker holds this many open ones."""
+    max_ended: int = Field(default=200_000, ge=0)
+    """Ended cases that one worker remembers. Past this, the oldest go before their grace ends."""

@@ -1,0 +1,80 @@
+"""Reading settings from a file, the environment and flags."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import EnvSettingsSource, SettingsError
+
+from model.errors import UserError
+from monitor.config.settings import Settings
+
+DEFAULT_FILE = Path("config.toml")
+
+
+def load_settings(path: Path | None = None, flags: Mapping[str, object] | None = None) -> Settings:
+    """Flags are keyed "section.key"; those that are None were not given."""
+    if path is None and DEFAULT_FILE.is_file():
+        path = DEFAULT_FILE
+    tables = _read_file(path) if path else {}
+    for section, values in _read_environment().items():
+        _merge(tables, section, values)
+    for name, value in (flags or {}).items():
+        if value is not None:
+            section, key = name.split(".")
+            _merge(tables, section, {key: value})
+    try:
+        return Settings(**tables)
+    except ValidationError as error:
+        raise UserError("\n".join(map(_explain, error.errors()))) from None
+
+
+def _merge(tables: dict[str, Any], section: str, values: object) -> None:
+    earlier = tables.get(section)
+    both = isinstance(earlier, dict) and isinstance(values, dict)
+    tables[section] = {**earlier, **values} if both else values  # type: ignore[dict-item]
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"Cannot read the configuration {path}: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{path} is not valid TOML in UTF-8: {error}") from None
+
+
+def _read_environment() -> dict[str, Any]:
+    for name in os.environ:
+        section, nested, _ = name.lower().removeprefix("aston_").partition("__")
+        if name.startswith("ASTON_") and nested and section not in Settings.model_fields:
+            raise UserError(f"{name}: {_unknown((section,))}")
+    try:
+        return EnvSettingsSource(Settings)()
+    except SettingsError as error:
+        raise UserError(f'{error}. Lists and tables are JSON there, as in ["a", "b"].') from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    # The value is left out: it may be a password.
+    where = tuple(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        return _unknown(where)
+    return f"Setting {'.'.join(where)}: {error['msg'].removeprefix('Value error, ')}"
+
+
+def _unknown(where: tuple[str, ...]) -> str:
+    known = [
+        f"{section}.{key}" if len(where) > 1 else section
+        for section, field in Settings.model_fields.items()
+        for key in getattr(field.annotation, "model_fields", ())
+    ]
+    name = ".".join(where)
+    close = difflib.get_close_matches(name, known, n=1)
+    hint = f"Did you mean {close[0]}?" if close else "`aston config` lists all settings."
+    return f"Unknown setting {name}. {hint}"

@@ -1,0 +1,7 @@
+"""Settings of the worker process."""
+
+from model.section import Section
+
+
+class WorkerSettings(Section):
+    """The worker process."""
