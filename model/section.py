@@ -1,7 +1,7 @@
 """What every group of settings has in common."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -30,5 +30,10 @@ def parse_duration(value: object) -> object:
     return float(match[1]) * UNITS[match[2] or "s"]
 
 
-# Seconds, or text such as "4h". Defaults read best as text: Field(default="4h").
+# Seconds, or text such as "4h".
 Duration = Annotated[float, BeforeValidator(parse_duration), Field(ge=0)]
+
+
+def written(text: str) -> Any:
+    """A default as users would write it, parsed as theirs is: `idle: Duration = written("4h")`."""
+    return Field(default=text)

@@ -4,13 +4,13 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from model.section import Duration, Section
+from model.section import Duration, Section, written
 
 
 class EventSettings(Section):
     """How events are read, from Kafka and from files."""
 
-    timezone: ZoneInfo = Field(default="UTC")
+    timezone: ZoneInfo = written("UTC")
     """The zone of times that name none, such as Europe/Madrid."""
 
 
@@ -19,9 +19,9 @@ class CaseSettings(Section):
 
     end_activities: frozenset[str] = frozenset()
     """Activities that end a case, in training and in serving. May be "activity+lifecycle"."""
-    idle: Duration = Field(default="365d")
+    idle: Duration = written("365d")
     """A case expires when the worker has run this long without an event for it."""
-    grace: Duration = Field(default="14d")
+    grace: Duration = written("14d")
     """How long an ended case is remembered, so that it can reopen or take late events."""
     max_events: int = Field(default=10_000, ge=1)
     """Events of one case beyond this many are rejected."""
