@@ -1,0 +1,1 @@
+"""Reaching Kafka: clients, names, topics, rights, and two brokers to try things on."""
