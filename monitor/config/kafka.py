@@ -105,8 +105,6 @@ class TopicSettings(Section):
     """Private: the cases that the workers hold."""
     open_cases: Name | None = Field(default=None, examples=["aston.open_cases"])
     """Name a topic here to have one flat row kept in it for each open case."""
-    open_case_attributes: tuple[str, ...] = ()
-    """The event attributes that those rows carry."""
     worker_group: Name | None = Field(default=None, examples=["aston.worker"])
     """The workers' consumer group."""
     trainer_group: Name | None = Field(default=None, examples=["aston.trainer"])
