@@ -9,6 +9,7 @@ Scalar = str | bool | int | float
 SECOND = 1_000_000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+LAST_TIME = (datetime(9999, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND
 
 
 # A worker holds millions of these. They cannot form cycles, so the collector need not visit them.
@@ -42,6 +43,13 @@ def is_named(event: Event, names: Container[str]) -> bool:
     return event.activity in names or label(event, with_lifecycle=True) in names
 
 
+def latest_attribute(events: list[Event], name: str) -> Scalar | None:
+    for event in reversed(events):
+        if event.attributes and name in event.attributes:
+            return event.attributes[name]
+    return None
+
+
 def has_lifecycles(traces: list[Trace]) -> bool:
     """Whether a log has several lifecycle values, which makes them part of its labels."""
     return len({event.lifecycle for trace in traces for event in trace.events} - {None}) > 1
@@ -53,6 +61,11 @@ def to_time(moment: datetime) -> int:
 
 def to_datetime(time: int) -> datetime:
     return EPOCH + MICROSECOND * time
+
+
+def clamped_datetime(time: int) -> datetime:
+    """For times that were computed, and may lie past the last that can be written."""
+    return to_datetime(min(time, LAST_TIME))
 
 
 def format_time(time: int) -> str:

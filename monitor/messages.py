@@ -21,6 +21,7 @@ encode = msgspec.json.Encoder().encode
 
 Flag = Literal["late", "reopened", "reused_id", "partial", "backfilled"]
 Outcome = Literal["ended", "expired"]
+RuleKind = Literal["deadline", "chance", "surprise", "silence"]
 
 
 class Source(TypedDict):
@@ -45,6 +46,8 @@ class PredictionMessage(TypedDict):
     position: int
     activity: str
     lifecycle: NotRequired[str]
+    label: NotRequired[str]
+    resource: NotRequired[str]
     timestamp: datetime
     model: str
     strategy: Strategy
@@ -90,7 +93,7 @@ class AlertMessage(TypedDict):
     case_id: str
     run: str | None
     rule: str
-    kind: Literal["deadline", "chance", "surprise", "silence"]
+    kind: RuleKind
     state: Literal["raised", "cleared"]
     timestamp: datetime
     summary: str

@@ -1,0 +1,100 @@
+"""Answering accepted events with the current model."""
+
+from collections import Counter
+
+import msgspec
+import structlog
+from model.predictor import Predictor, Request
+
+from model.events import Event, label, to_datetime
+from model.prediction import Prediction
+from monitor.alerts.watch import Watch, knows
+from monitor.config import Settings
+from monitor.engine.case import Case, Origin, Status
+from monitor.messages import SCHEMA, Flag, PredictionMessage
+
+log = structlog.get_logger(__name__)
+
+MAX_HISTORY = 100
+NOTHING_FOLLOWS: Prediction = {
+    "suffix": [],
+    "probability": 1.0,
+    "alternatives": [],
+    "forecast": None,
+}
+
+
+class Question(msgspec.Struct, gc=False):
+    """A case as it was just after an event. It may have moved on before it is answered."""
+
+    case: Case
+    request: Request
+    closed: bool
+    event: Event
+    flags: list[Flag]
+    origin: Origin | None
+
+
+def ask(case: Case, event: Event, flags: list[Flag], origin: Origin | None) -> Question:
+    request = (case.case_id, case.events, len(case.events), case.encoding)
+    return Question(case, request, case.status is not Status.OPEN, event, flags, origin)
+
+
+class Answerer:
+    def __init__(self, settings: Settings, version: str, predictor: Predictor) -> None:
+        self.settings = settings
+        self.watch = Watch(settings)
+        self.counts: Counter[str] = Counter()
+        self.swap(version, predictor)
+
+    def swap(self, version: str, predictor: Predictor) -> None:
+        """Serve another model. Each case's encoder state is rebuilt when it is next needed."""
+        self.version, self.predictor = version, predictor
+        checkpoint = predictor.checkpoint
+        self.watch.report_unknown_activities(checkpoint)
+        for name in sorted(self.settings.cases.end_activities):
+            if not knows(checkpoint, name):
+                log.warning("The model does not know an end activity", activity=name)
+
+    def answer(self, questions: list[Question]) -> list[PredictionMessage]:
+        predictor, version = self.predictor, self.version
+        strategy = self.settings.search.strategy
+        with_lifecycle = predictor.checkpoint.with_lifecycle
+        predictions = iter(predictor.predict([q.request for q in questions if not q.closed]))
+        messages = []
+        for question in questions:
+            case_id, events, length, _ = question.request
+            event, origin = question.event, question.origin
+            if not predictor.is_plausible_start(events[0]):
+                question.flags.append("partial")
+            message: PredictionMessage = {
+                "schema": SCHEMA,
+                "case_id": case_id,
+                "run": question.case.run,
+                "position": length,
+                "activity": event.activity,
+                "timestamp": to_datetime(event.time),
+                "model": version,
+                "strategy": strategy,
+                **(NOTHING_FOLLOWS if question.closed else next(predictions)),
+                "closed": question.closed,
+                "flags": question.flags,
+                "source": origin and {"partition": origin.partition, "offset": origin.offset},
+            }
+            if event.resource is not None:
+                message["resource"] = event.resource
+            if event.lifecycle is not None:
+                message["lifecycle"] = event.lifecycle
+                if with_lifecycle:
+                    message["label"] = label(event, with_lifecycle)
+            if "backfilled" in question.flags:
+                _add_history(message, events[:length])
+            messages.append(message)
+        return messages
+
+
+def _add_history(message: PredictionMessage, events: list[Event]) -> None:
+    message["history"] = [
+        {"activity": e.activity, "lifecycle": e.lifecycle, "timestamp": to_datetime(e.time)}
+        for e in events[-MAX_HISTORY:]
+    ]

@@ -1,0 +1,135 @@
+"""A case, and the rules that say what an event means for it."""
+
+from bisect import bisect_right
+from collections.abc import Container
+from enum import IntEnum
+from operator import attrgetter
+
+import msgspec
+from model.predictor import Encoding
+
+from model.events import SECOND, Event, Scalar, is_named
+from monitor.alerts.watch import Alarm
+
+_time = attrgetter("time")
+
+
+class Status(IntEnum):
+    OPEN = 0
+    ENDED = 1  # by an end activity, or in an export; a later event reopens it
+    CLOSED = 2  # by `end: true`; a later event begins a new run
+    EXPIRED = 3
+
+
+class Origin(msgspec.Struct, array_like=True, gc=False):
+    """Where and when an event was put on the input topic."""
+
+    partition: int
+    offset: int
+    sent: int  # milliseconds since the epoch
+    replayed: bool = False
+
+
+class Case(msgspec.Struct, gc=False):
+    case_id: str
+    run: str | None
+    events: list[Event]  # in time order; replaced, never changed, except by appending
+    encoding: Encoding
+    status: Status = Status.OPEN
+    seen: int = 0  # the casebook's clock when something last arrived
+    entries: int = 0  # in the journal
+    reused: bool = False
+    closer: Origin | None = None  # of the event marked `end`
+    unmatched: list[Event] | None = None  # backfilled events that the feed has not brought
+    alarms: dict[str, Alarm] | None = None
+    shift: int = 0  # microseconds from the wall clock to a replayed case's own time
+    wake: int | None = None  # when the alert timer looks at it next
+    forgotten: bool = False
+
+    def insert(self, event: Event) -> bool:
+        """Put the event in time order, after its ties. Returns whether it was late."""
+        events = self.events
+        if not events or event.time >= events[-1].time:
+            # Feeds often repeat a case's attributes on every event: hold them once.
+            if event.attributes and events and event.attributes == events[-1].attributes:
+                event = msgspec.structs.replace(event, attributes=events[-1].attributes)
+            events.append(event)
+            return False
+        place = bisect_right(events, event.time, key=_time)
+        self.events = [*events[:place], event, *events[place:]]
+        self.encoding = Encoding()
+        return True
+
+
+def is_repeat(case: Case, event: Event, end: bool, end_activities: Container[str]) -> bool:
+    """Whether the case already has this event: by its id, or as the one that closed it."""
+    if event.event_id is not None:
+        return any(known.event_id == event.event_id for known in reversed(case.events))
+    closes = (end and case.status is Status.CLOSED) or is_named(event, end_activities)
+    return closes and any(
+        known.time == event.time and _deed(known) == _deed(event) for known in case.events
+    )
+
+
+def is_unchanged(case: Case, event: Event, watched: tuple[str, ...]) -> bool:
+    """Whether the watched fields and attributes are as in the event before this one."""
+    place = bisect_right(case.events, event.time, key=_time)
+    return place > 0 and all(
+        _field(case.events[place - 1], name) == _field(event, name) for name in watched
+    )
+
+
+def begins_new_run(case: Case, event: Event, origin: Origin | None) -> bool:
+    if case.status is not Status.CLOSED or case.events[0].time < event.time <= case.events[-1].time:
+        return False
+    # The closing event may have overtaken this one by way of another partition.
+    closer = case.closer
+    overtaken = (
+        origin is not None
+        and closer is not None
+        and origin.partition != closer.partition
+        and origin.sent <= closer.sent
+        and event.time <= case.events[-1].time
+    )
+    return not overtaken
+
+
+def status_after(case: Case, end: bool, late: bool, end_activities: Container[str]) -> Status:
+    """The status of a case that has just had an event inserted."""
+    if end or case.status is Status.CLOSED:
+        return Status.CLOSED
+    if (late and case.status is Status.ENDED) or is_named(case.events[-1], end_activities):
+        return Status.ENDED
+    return Status.OPEN
+
+
+def twin_key(event: Event) -> tuple[int, str]:
+    """What an event in an export shares with its twin on the feed. Exports often drop fractions."""
+    return event.time // SECOND, event.activity
+
+
+def find_twin(events: list[Event], event: Event) -> int | None:
+    """The place among these events of one that is the same, as far as both sides can tell."""
+    key = twin_key(event)
+    for place, known in enumerate(events):
+        if known.event_id is not None and event.event_id is not None:
+            if known.event_id == event.event_id:
+                return place
+        elif twin_key(known) == key and _agree(known.lifecycle, event.lifecycle):
+            return place
+    return None
+
+
+def _agree(one: str | None, other: str | None) -> bool:
+    return one is None or other is None or one == other
+
+
+def _deed(event: Event) -> tuple[str, str | None, str | None]:
+    return event.activity, event.lifecycle, event.resource
+
+
+def _field(event: Event, name: str) -> Scalar | None:
+    if name in ("activity", "resource", "lifecycle"):
+        value: str | None = getattr(event, name)
+        return value
+    return event.attributes.get(name) if event.attributes else None

@@ -1,0 +1,198 @@
+"""The cases of one partition, and every change to them."""
+
+import math
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+
+from model.predictor import Encoding
+
+from model.event_message import BadEvent
+from model.events import Event, is_named
+from monitor.config import Settings
+from monitor.engine import journal
+from monitor.engine.case import (
+    Case,
+    Origin,
+    Status,
+    begins_new_run,
+    find_twin,
+    is_repeat,
+    is_unchanged,
+    status_after,
+    twin_key,
+)
+from monitor.engine.journal import Kind, Record
+from monitor.messages import Flag
+
+
+class Casebook:
+    """Each change goes into `journal`, and each case that ends or expires into `finished`.
+
+    The owner empties both. `finished` holds a case with its events and status at that moment.
+    """
+
+    def __init__(self, settings: Settings, counts: Counter[str]) -> None:
+        # Both in the order of `seen`, so that the next to expire or be forgotten is the first.
+        self.open: OrderedDict[str, Case] = OrderedDict()
+        self.ended: OrderedDict[str, Case] = OrderedDict()
+        self.clock = 0  # milliseconds for which workers have served this partition
+        self.max_open: float = math.inf
+        self.journal: list[Record] = []
+        self.finished: list[tuple[Case, list[Event], Status]] = []
+        self._rules = settings.cases
+        self._end_activities = settings.cases.end_activities
+        self._watched = settings.mapping.watched
+        self._counts = counts
+
+    def find(self, case_id: str) -> Case | None:
+        return self.open.get(case_id) or self.ended.get(case_id)
+
+    def take_over(self, restorer: journal.Restorer) -> None:
+        self.clock = restorer.clock
+        for case in sorted(restorer.cases.values(), key=lambda case: case.seen):
+            (self.open if case.status is Status.OPEN else self.ended)[case.case_id] = case
+
+    def admit(
+        self, case_id: str, event: Event, end: bool, origin: Origin | None
+    ) -> tuple[Case, list[Flag]] | None:
+        """Add an event to its case. Returns None for one that tells nothing new."""
+        case = self.open.get(case_id) or self.ended.get(case_id)
+        flags: list[Flag] = []
+        kind = Kind.ARRIVED
+        if case is None:
+            case = self._begin(case_id, origin and f"{origin.partition}:{origin.offset}")
+        elif self._passes_over(case, event, end, origin):
+            return None
+        elif begins_new_run(case, event, origin):
+            earlier, kind = case, Kind.REUSED
+            case = self._begin(case_id, origin and f"{origin.partition}:{origin.offset}")
+            self._forget(earlier)
+            case.reused = True
+            flags.append("reused_id")
+        else:
+            self._check_length(len(case.events) + 1)
+
+        if late := case.insert(event):
+            flags.append("late")
+            self._counts["late"] += 1
+        if case.status is Status.EXPIRED or (case.status is Status.ENDED and not late):
+            flags.append("reopened")
+        if origin is not None:
+            case.shift = case.events[-1].time - origin.sent * 1000 if origin.replayed else 0
+            if end:
+                case.closer = origin
+        self._file(case, status_after(case, end, late, self._end_activities))
+        self.journal.append(journal.entry_record(case, kind, event))
+        return case, flags
+
+    def load(self, case_id: str, history: list[Event], ended: bool, run: str) -> Case | None:
+        """Merge a case's history from an export. Returns None if it holds nothing new."""
+        known = self.find(case_id)
+        if known is not None and known.reused:
+            return None
+        if not (missing := _missing(history, known.events if known else [])):
+            return None
+        self._check_length(len(missing) + (len(known.events) if known else 0))
+        case = known or self._begin(case_id, run)
+        # The export decides the status only if it knows of something later than the feed does.
+        status = case.status
+        if status is not Status.CLOSED and not (known and missing[-1].time < case.events[-1].time):
+            ended = ended or is_named(missing[-1], self._end_activities)
+            status = Status.ENDED if ended else Status.OPEN
+        case.status, case.seen = status, self.clock
+        for event in missing:
+            journal.record_event(case, Kind.LOADED, event)
+            self.journal.append(journal.entry_record(case, Kind.LOADED, event))
+        self._counts["backfilled"] += 1
+        self._file(case, status, announce=known is not None)
+        return case
+
+    def abandon(self, case_id: str) -> None:
+        """Expire a case now: nothing more will come of it."""
+        if case := self.open.get(case_id):
+            self._file(case, Status.EXPIRED)
+            self.journal.append(journal.entry_record(case, Kind.DECIDED))
+
+    def sweep(self, max_ended: int) -> Iterator[Case]:
+        """Expire idle cases and forget ended ones, yielding each, for as long as the caller asks."""
+        idle, grace = self._rules.idle * 1000, self._rules.grace * 1000
+        while self.open and self.clock - (case := next(iter(self.open.values()))).seen >= idle:
+            self.abandon(case.case_id)
+            yield case
+        while self.ended and self.clock - (case := next(iter(self.ended.values()))).seen >= grace:
+            self._forget(case)
+            yield case
+        yield from self.trim(max_ended)
+
+    def trim(self, max_ended: int) -> Iterator[Case]:
+        while len(self.ended) > max_ended:
+            self._forget(case := next(iter(self.ended.values())))
+            yield case
+
+    def _passes_over(self, case: Case, event: Event, end: bool, origin: Origin | None) -> bool:
+        if case.unmatched and find_twin(case.unmatched, event) is not None:
+            journal.record_event(case, Kind.MATCHED, event)
+            if end:
+                case.closer = origin
+                self._file(case, Status.CLOSED)
+            self.journal.append(journal.entry_record(case, Kind.MATCHED, event))
+            self._counts["duplicates"] += 1
+            return True
+        if is_repeat(case, event, end, self._end_activities):
+            self._counts["duplicates"] += 1
+            return True
+        closes = end and case.status is not Status.CLOSED
+        if self._watched and not closes and is_unchanged(case, event, self._watched):
+            self._counts["filtered"] += 1
+            return True
+        return False
+
+    def _begin(self, case_id: str, run: str | None) -> Case:
+        if len(self.open) >= self.max_open:
+            raise BadEvent(
+                "too_many_cases",
+                f"The worker holds {self._rules.max_open:,} open cases (cases.max_open).",
+            )
+        return Case(case_id, run, [], Encoding())
+
+    def _check_length(self, length: int) -> None:
+        if length > self._rules.max_events:
+            raise BadEvent(
+                "case_too_long",
+                f"The case would have over {self._rules.max_events:,} events (cases.max_events).",
+            )
+
+    def _file(self, case: Case, status: Status, announce: bool = True) -> None:
+        case_id = case.case_id
+        case.status, case.seen = status, self.clock
+        here, other = (self.open, self.ended) if status is Status.OPEN else (self.ended, self.open)
+        if case_id in here:
+            here.move_to_end(case_id)
+        else:
+            other.pop(case_id, None)
+            here[case_id] = case
+        if announce and status is not Status.OPEN:
+            self.finished.append((case, case.events.copy(), status))
+
+    def _forget(self, case: Case) -> None:
+        del self.ended[case.case_id]
+        case.forgotten = True
+        self.journal += journal.tombstones(case)
+
+
+def _missing(history: list[Event], known: list[Event]) -> list[Event]:
+    """The events of the history that have no twin among the known ones, each twin counted once."""
+    ids = {event.event_id for event in known} - {None}
+    twins: dict[tuple[int, str], list[Event]] = {}
+    for event in known:
+        twins.setdefault(twin_key(event), []).append(event)
+    missing = []
+    for event in history:
+        candidates = twins.get(twin_key(event), [])
+        if (place := find_twin(candidates, event)) is not None:
+            del candidates[place]
+        elif event.event_id not in ids:
+            missing.append(event)
+        if event.event_id is not None:
+            ids.add(event.event_id)
+    return missing
