@@ -19,6 +19,7 @@ class Network(nn.Module):
         def gru(inputs: int) -> nn.GRU:
             return nn.GRU(inputs, hidden, size.layers, batch_first=True, dropout=dropout)
 
+        self.hidden, self.window = hidden, size.window
         self.embeddings = nn.ModuleList(nn.Embedding(count, embedding) for count in ids)
         self.encoder = gru(len(ids) * embedding + floats)
         self.query = nn.Linear(hidden, hidden, bias=False)
@@ -61,9 +62,10 @@ class Network(nn.Module):
         state: Tensor,  # [layers, batch, H]
         memory: Tensor,  # [batch, events, H]
         keys: Tensor,  # self.key(memory)
-        padding: Tensor | None = None,  # [batch, events], true past the prefix
+        padding: Tensor | None = None,  # [batch, events], true past the prefix; within the window
     ) -> tuple[Tensor, Tensor]:
         """One decoder step: logits [batch, ids] with the end at 0, and the new state."""
+        memory, keys = memory[:, -self.window :], keys[:, -self.window :]
         scores = self.score(torch.tanh(self.query(state[-1])[:, None] + keys))[..., 0]
         if padding is not None:
             scores = scores.masked_fill(padding, -torch.inf)

@@ -1,0 +1,1 @@
+"""The parts of `model.training`. Serving imports none of them."""
