@@ -70,3 +70,14 @@ def clamped_datetime(time: int) -> datetime:
 
 def format_time(time: int) -> str:
     return to_datetime(time).isoformat().replace("+00:00", "Z")
+
+
+def stream_order(traces: list[Trace]) -> list[tuple[str, Event, bool]]:
+    """All cases interleaved in time order, as (case id, event, whether it ends its case)."""
+    stream = [
+        (trace.case_id, event, trace.finished and position == len(trace.events))
+        for trace in traces
+        for position, event in enumerate(trace.events, 1)
+    ]
+    stream.sort(key=lambda item: item[1].time)
+    return stream
