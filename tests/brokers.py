@@ -25,7 +25,7 @@ def local_kafka(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def broker(request):
-    """The address of an Apache Kafka that all tests share. ASTON_TEST_BROKER names a running one."""
+    """The address of an Apache Kafka that all tests share. ASTON_TEST_BROKER may name one."""
     if address := os.environ.get("ASTON_TEST_BROKER"):
         yield address
         return

@@ -16,6 +16,12 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def excerpt(message: bytes, limit: int = 200) -> str:
+    """The beginning of a raw message, safe to show."""
+    text = printable(message[:limit].decode(errors="backslashreplace"))
+    return text + ("..." if len(message) > limit else "")
+
+
 def console(stderr: bool = False) -> "Console":
     """A console that reads no markup into what it prints."""
     from rich.console import Console

@@ -201,9 +201,7 @@ def main(port: str = "9092") -> None:
         tempfile.TemporaryDirectory(prefix="aston-kafka-") as folder,
         LocalKafka(Path(folder), port=int(port)) as kafka,
     ):
-        print(
-            f"Apache Kafka is on {kafka.address}. Ctrl-C stops it and drops its data.", flush=True
-        )
+        print(f"Kafka is on {kafka.address}. Ctrl-C stops it and drops all data.", flush=True)
         os.waitid(os.P_PID, kafka.pid(), os.WEXITED | os.WNOWAIT)
 
 

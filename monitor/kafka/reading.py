@@ -1,7 +1,9 @@
 """Reading topics without a consumer group, so with no trace left on the broker."""
 
+import heapq
 import time
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
 
 from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
@@ -45,6 +47,7 @@ def read_until(
     positions: dict[TopicPartition, int] = {}
     progressed = time.monotonic()
     waiting = set(ends)
+    reader.pause(*reader.assignment() - waiting)
     while True:
         # Positions tell when we are there. Records cannot: commit markers take offsets too.
         for partition in list(waiting):
@@ -61,4 +64,32 @@ def read_until(
             raise UserError(f"Kafka has sent nothing of {min(waiting).topic} for a minute.")
         for partition, records in reader.poll(timeout_ms=100).items():
             yield from (record for record in records if record.offset < ends[partition])
-    reader.resume(*ends)
+    reader.resume(*reader.assignment())
+
+
+def latest(
+    reader: KafkaConsumer,
+    ends: Mapping[TopicPartition, int],
+    count: int,
+    wanted: Callable[[ConsumerRecord], bool] = lambda _: True,
+) -> list[ConsumerRecord]:
+    """The last `count` wanted records before `ends`, oldest first. The reader is left at `ends`."""
+    firsts = reader.beginning_offsets(list(ends))
+    found: dict[int, deque[ConsumerRecord]] = {p.partition: deque(maxlen=count) for p in ends}
+    # Commit markers and unwanted records take offsets, so the look back grows until it is enough.
+    span, short = 2 * count, dict(ends)
+    while short:
+        for partition, end in short.items():
+            found[partition.partition].clear()
+            reader.seek(partition, max(firsts[partition], end - span))
+        for record in filter(wanted, read_until(reader, short)):
+            found[record.partition].append(record)
+        short = {
+            partition: end
+            for partition, end in short.items()
+            if len(found[partition.partition]) < count and end - span > firsts[partition]
+        }
+        span *= 16
+    for partition, end in ends.items():
+        reader.seek(partition, end)
+    return list(deque(heapq.merge(*found.values(), key=lambda record: record.timestamp), count))
