@@ -1,0 +1,81 @@
+"""The other columns of a log, as attributes of its cases and events."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, time, tzinfo
+from itertools import repeat
+
+from model.events import Scalar, format_time, to_time
+from model.logs.grid import BadCell, Table
+from model.logs.log import Attribute
+from model.logs.numbers import MISSING, parse_numbers
+from model.logs.settings import LogSettings
+from model.logs.times import parse_times
+
+CASE_PREFIX = re.compile(r"(?:case:|\(case\) )(?=.)", re.IGNORECASE)
+# Without its four-digit year or its time of day, 1.2.10 is more likely a version.
+DATE = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d")
+BOOLEANS = {"true": True, "false": False}
+
+Attributes = dict[str, Scalar] | None
+
+
+@dataclass(frozen=True)
+class AttributeReader:
+    """Gives each column the one type that fits all its cells."""
+
+    table: Table
+    settings: LogSettings
+    zone: tzinfo
+    date_order: str  # that of the timestamps
+
+    def read(self, column: str) -> tuple[Attribute, Mapping[str, Scalar | None]]:
+        """What the column is, and the value of each of its cells."""
+        cells = self.table.columns[column]
+        texts = [text for text in dict.fromkeys(cells) if text]
+        known = [text for text in texts if text.lower() not in MISSING]
+        name = column[prefix.end() :] if (prefix := CASE_PREFIX.match(column)) else column
+        fault = None
+        try:
+            numbers = parse_numbers(known, self.settings.decimal, "." if self.table.typed else None)
+            if numbers:
+                values = dict(zip(known, numbers, strict=True))
+                return Attribute(name, name != column, "number", None), values
+        except BadCell as error:
+            fault = f"{self.table.where(cells.index(known[error.row]))}: {error}"
+        kind, others = self._other_type(known) or ("text", {text: text for text in texts})
+        return Attribute(name, name != column, kind, fault), others
+
+    def _other_type(self, texts: list[str]) -> tuple[str, Mapping[str, Scalar]] | None:
+        if texts and all(text.lower() in BOOLEANS for text in texts):
+            return "boolean", {text: BOOLEANS[text.lower()] for text in texts}
+        if texts and DATE.search(texts[0]):
+            with suppress(BadCell, OverflowError):
+                times = parse_times(texts, self.settings.date_format, self.zone, self.date_order)
+                return "date", dict(zip(texts, self._in_iso(times.moments), strict=True))
+        return None
+
+    def _in_iso(self, moments: list[datetime]) -> list[str]:
+        if all(moment.timetz() == time() for moment in moments):
+            return [moment.date().isoformat() for moment in moments]
+        return [format_time(instant(moment, self.zone)) for moment in moments]
+
+
+def instant(moment: datetime, zone: tzinfo) -> int:
+    return to_time(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+
+
+def by_row(columns: Mapping[str, list[Scalar | None]]) -> Iterator[Attributes]:
+    """Each row's attributes. Equal rows share one dictionary."""
+    if not columns:
+        yield from repeat(None)
+    shared: dict[tuple[Scalar | None, ...], Attributes] = {}
+    for row in zip(*columns.values(), strict=True):
+        if row not in shared:
+            if len(shared) > 100_000:
+                shared.clear()
+            pairs = zip(columns, row, strict=True)
+            shared[row] = {name: value for name, value in pairs if value is not None} or None
+        yield shared[row]

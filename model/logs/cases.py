@@ -1,0 +1,130 @@
+"""From a table of text to traces."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import tzinfo
+from itertools import repeat
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from model.errors import UserError
+from model.event_message import MAX_FIELD_LENGTH
+from model.events import Event, Scalar, Trace
+from model.logs.attributes import AttributeReader, Attributes, by_row, instant
+from model.logs.columns import REQUIRED, find_columns
+from model.logs.grid import BadCell, Table, shorten
+from model.logs.log import Attribute, Log
+from model.logs.settings import LogSettings
+from model.logs.times import parse_times
+
+YEARS = range(1901, 3000)  # outside lie the values that databases and Excel write for no date
+ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
+
+
+def log_of(table: Table, settings: LogSettings, zone: tzinfo) -> Log:
+    roles = find_columns(table, settings)
+    case_ids = table.columns[roles["case"]]
+    if not case_ids:
+        raise UserError("it holds no events.")
+    for role, column in roles.items():
+        _check_cells(table, role, column)
+    if "event id" in roles and _repeats(case_ids, table.columns[roles["event id"]]):
+        # It is a code of some other kind, and a worker would drop its repeats.
+        del roles["event id"]
+    times, date_format = _times(table, roles, settings, zone)
+    reader = AttributeReader(table, settings, zone, date_format)
+    attributes, of_cases, of_events = _attributes(reader, set(roles.values()))
+
+    cases: dict[str, list[Event]] = defaultdict(list)
+    events = map(
+        Event, table.columns[roles["activity"]], times, *_optional(table, roles), of_events
+    )
+    for case_id, event in zip(case_ids, events, strict=True):
+        cases[case_id].append(event)
+    first = _case_attributes(case_ids, of_cases)
+    traces = [_trace(case_id, events, first.get(case_id)) for case_id, events in cases.items()]
+    facts = {f"{role.capitalize()} column": column for role, column in roles.items()}
+    return Log(traces, {**table.facts, **facts, "Date format": date_format}, attributes)
+
+
+def _check_cells(table: Table, role: str, column: str) -> None:
+    cells = table.columns[column]
+    for cell in cells if role == "timestamp" else dict.fromkeys(cells):
+        if not cell.strip() and role in (*REQUIRED, "time of day"):
+            cause = "is empty"
+        elif len(cell) > MAX_FIELD_LENGTH:
+            cause = f"has more than {MAX_FIELD_LENGTH:,} characters"
+        elif "+" in cell and role in ("case", "timestamp") and ROUNDED.fullmatch(cell):
+            cause = f"is {shorten(cell)}, which a spreadsheet has rounded. Export it as text"
+        else:
+            continue
+        raise UserError(f"{table.where(cells.index(cell))}: the {role} ({column!r}) {cause}.")
+
+
+def _repeats(case_ids: list[str], event_ids: list[str]) -> bool:
+    pairs = [pair for pair in zip(case_ids, event_ids, strict=True) if pair[1]]
+    return len(set(pairs)) < len(pairs)
+
+
+def _times(
+    table: Table, roles: dict[str, str], settings: LogSettings, zone: tzinfo
+) -> tuple[list[int], str]:
+    cells = table.columns[roles["timestamp"]]
+    if "time of day" in roles:
+        pairs = zip(cells, table.columns[roles["time of day"]], strict=True)
+        cells = [f"{day.removesuffix(' 00:00:00')} {clock}" for day, clock in pairs]
+    try:
+        moments, date_format = parse_times(cells, settings.date_format, zone)
+        for row, moment in enumerate(moments):
+            if moment.year not in YEARS:
+                raise BadCell(row, f"{shorten(cells[row])} is a placeholder for no date")
+    except BadCell as error:
+        where = f"{table.where(error.row)}: in the timestamp ({roles['timestamp']!r})"
+        raise UserError(f"{where}, {error}.") from None
+    return [instant(moment, zone) for moment in moments], date_format
+
+
+def _optional(table: Table, roles: dict[str, str]) -> Iterable[Iterable[str | None]]:
+    """Each row's resource, lifecycle and event id."""
+    for role in ("resource", "lifecycle", "event id"):
+        if role not in roles:
+            yield repeat(None)
+            continue
+        cells = table.columns[roles[role]]
+        values = {c: c.lower() if role == "lifecycle" else c for c in set(cells) if c.strip()}
+        yield map(values.get, cells)
+
+
+def _attributes(
+    reader: AttributeReader, taken: set[str]
+) -> tuple[list[Attribute], Iterable[Attributes], Iterable[Attributes]]:
+    """The attributes, and each row's values for its case and for its event."""
+    attributes = []
+    of_cases: dict[str, list[Scalar | None]] = {}
+    of_events: dict[str, list[Scalar | None]] = {}
+    for column, cells in reader.table.columns.items():
+        if column not in taken:
+            attribute, values = reader.read(column)
+            attributes.append(attribute)
+            (of_cases if attribute.of_case else of_events)[attribute.name] = [
+                *map(values.get, cells)
+            ]
+    return attributes, by_row(of_cases), by_row(of_events)
+
+
+def _case_attributes(case_ids: list[str], rows: Iterable[Attributes]) -> dict[str, Attributes]:
+    """The first value that any of a case's rows gives."""
+    found: dict[str, Attributes] = {}
+    for case_id, values in zip(case_ids, rows, strict=False):
+        if values and (earlier := found.setdefault(case_id, values)) is not values:
+            found[case_id] = {**values, **(earlier or {})}
+    return found
+
+
+def _trace(case_id: str, events: list[Event], attributes: Attributes) -> Trace:
+    events.sort(key=attrgetter("time"))
+    if attributes:
+        events[0] = replace(events[0], attributes={**attributes, **(events[0].attributes or {})})
+    return Trace(case_id, events)

@@ -1,0 +1,143 @@
+"""Columns of text under a header: what every format but JSON lines is read into."""
+
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from model.errors import UserError
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 400_000_000
+HEADER_ROWS = 100  # how far down the header is looked for
+CHUNK_ROWS = 4096
+
+# For each column that is needed, the names that it may have, as `plain` spells them.
+Wanted = Sequence[Collection[str]]
+Row = tuple[int, Sequence[str]]  # its number in the file, and its cells
+
+
+class BadCell(ValueError):
+    """A fault in one cell of a column. The caller knows where that row is in the file."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(cause)
+        self.row = row
+
+
+@dataclass
+class Table:
+    columns: dict[str, list[str]]  # of equal length; "" is an empty cell
+    where: Callable[[int], str]  # a row's place in the file, such as "line 7"
+    facts: dict[str, str] = field(default_factory=dict)  # how the file was read
+    typed: bool = False  # the format stores numbers as such, so 1.234 has a decimal point
+
+    @property
+    def header(self) -> list[str]:
+        return list(self.columns)
+
+    def find(self, name: str) -> str | None:
+        """The column's own name, if there is one but for letter case and punctuation."""
+        if name in self.columns:
+            return name
+        found = [own for own in self.columns if plain(own) == plain(name)]
+        if len(found) > 1:
+            raise UserError(f"the columns {quoted(found)} could each be {name!r}. Rename one.")
+        return found[0] if found else None
+
+    def column(self, name: str) -> list[str]:
+        if (own := self.find(name)) is None:
+            raise UserError(f"there is no column {name!r}. The columns are {quoted(self.header)}.")
+        return self.columns[own]
+
+
+def plain(name: str) -> str:
+    """`Case ID`, `case_id` and `CaseId` are one name."""
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+def quoted(texts: Iterable[str]) -> str:
+    shown = [shorten(text) for text in islice(texts, 41)]
+    return ", ".join(shown[:40]) + (" and more" if shown[40:] else "")
+
+
+def shorten(text: str) -> str:
+    return repr(text if len(text) <= 80 else f"{text[:77]}...")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise UserError(f"it has more than the limit of {limit:,} {what}.")
+
+
+def header_fit(cells: Sequence[str], wanted: Wanted) -> tuple[int, int]:
+    """How well a row would do as the header: the needed columns that it names, then its width."""
+    names = {plain(cell) for cell in cells[:MAX_COLUMNS] if cell.strip()}
+    return sum(not names.isdisjoint(choices) for choices in wanted), len(names)
+
+
+def tidy(cell: str) -> str:
+    """The cell as a person sees it: no padding, and one spelling for an accented letter."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
+        cell = cell.replace("\ufeff", "").replace("\u200b", "")
+    cell = cell.strip()
+    # Exports write ="007" to keep Excel from making it 7.
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+
+
+def as_text(value: object) -> str:
+    """A typed cell as text. A spreadsheet holds the id 7 as 7.0."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None or value != value else str(value)
+
+
+class _Tidied(dict[str, str]):
+    """Each distinct cell is tidied once, and equal cells share one string."""
+
+    def __missing__(self, cell: str) -> str:
+        self[cell] = text = tidy(cell)
+        return text
+
+
+def table_of(header: Sequence[str], rows: Iterable[Row], unit: str) -> Table:
+    """From rows at least as wide as the header. Empty rows and repeats of the header are no data."""
+    names = [tidy(name) for name in header]
+    columns: list[list[str]] = [[] for _ in names]
+    numbers: list[int] = []
+    data = (row for row in rows if _is_data(row[1], names))
+    tidied = _Tidied()
+    while chunk := list(islice(data, CHUNK_ROWS)):
+        check_shape(len(numbers) + len(chunk), len(names))
+        places, cells = zip(*chunk, strict=True)
+        numbers.extend(places)
+        for column, part in zip(columns, zip(*cells, strict=False), strict=False):
+            column.extend(map(tidied.__getitem__, part))
+        if len(tidied) > 100 * CHUNK_ROWS:  # times never repeat, and would fill it
+            tidied.clear()
+    return Table(named(names, columns), lambda row: f"{unit} {numbers[row]}")
+
+
+def named(names: Iterable[str], columns: Iterable[list[str]]) -> dict[str, list[str]]:
+    """Columns with no name are left out. A repeated name gains a mark that `plain` ignores."""
+    result: dict[str, list[str]] = {}
+    for name, column in zip(names, columns, strict=True):
+        while name in result:
+            name += "*"
+        if name:
+            result[name] = column
+    return result
+
+
+def _is_data(cells: Sequence[str], names: list[str]) -> bool:
+    if cells[0].isascii() and cells[0].strip() not in ("", names[0]):
+        return True
+    seen = [tidy(cell) for cell in cells[: len(names)]]
+    return any(seen) and seen != names
