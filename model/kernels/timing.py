@@ -1,0 +1,80 @@
+"""The quantiles of the remaining time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from model.checkpoint import Checkpoint
+from model.kernels.algebra import affine, matrix
+from model.kernels.arrays import Doubles, Floats, aligned
+from model.kernels.compiling import ONE, kernel
+from model.kernels.encoder import Ring
+from model.kernels.vectors import LANES, larger, load, store
+from model.remaining import CEILING
+
+
+class Timing(NamedTuple):
+    first: Floats
+    second: Floats
+    third: Floats
+    calibration: Floats
+    unit: float
+    ceiling: float
+    inputs: Floats  # [1, units]: the layers write to these two in turn
+    outputs: Floats
+    seconds: Doubles  # [levels]
+
+
+def pack_timing(checkpoint: Checkpoint) -> Timing:
+    weights, timescale = checkpoint.weights, checkpoint.timescale
+    first, second, third = (
+        matrix(weights[f"timing.{layer}.weight"], weights[f"timing.{layer}.bias"])
+        for layer in (0, 2, 4)
+    )
+    calibration = matrix(np.array(timescale.calibration, np.float32))
+    units = max(*first.shape, *third.shape)
+    return Timing(
+        *(first, second, third, calibration),
+        unit=float(timescale.unit),
+        ceiling=CEILING,
+        inputs=aligned(1, units),
+        outputs=aligned(1, units),
+        seconds=np.zeros(len(timescale.calibration)),
+    )
+
+
+@kernel
+def foretell(timing: Timing, ring: Ring, row: int) -> None:
+    """Fills timing.seconds for the prefix that ends in this row, as `Timescale.seconds` does."""
+    inputs, outputs, levels = timing.inputs, timing.outputs, len(timing.seconds)
+    hidden = len(timing.first) - 1 - ring.features.shape[1]
+    for k in range(hidden):
+        inputs[0, k] = ring.states[row, -1, k]
+    for k in range(ring.features.shape[1]):
+        inputs[0, hidden + k] = ring.features[row, k]
+    _rectified(inputs, timing.first, outputs)
+    _rectified(outputs, timing.second, inputs)
+    affine(inputs, timing.third, outputs, ONE)
+    _sort(outputs[0, :levels])
+    affine(outputs, timing.calibration, inputs, ONE)
+    scaled = 0.0
+    for level in range(levels):
+        scaled = min(max(scaled, inputs[0, level]), timing.ceiling)
+        timing.seconds[level] = timing.unit * math.expm1(scaled)
+
+
+@kernel
+def _rectified(inputs: Floats, weights: Floats, outputs: Floats) -> None:
+    affine(inputs, weights, outputs, ONE)
+    for j in range(0, weights.shape[1], LANES):
+        store(outputs[0], j, larger(load(outputs[0], j), 0.0))
+
+
+@kernel
+def _sort(values: Floats) -> None:
+    """By insertion, since the network's quantiles are nearly in order."""
+    for place in range(1, len(values)):
+        while place and values[place - 1] > values[place]:
+            values[place - 1], values[place] = values[place], values[place - 1]
+            place -= 1
