@@ -6,8 +6,16 @@ import uuid
 import pytest
 
 from monitor.config import Settings
+from monitor.kafka.clients import admin
 from monitor.kafka.embedded import embedded_broker
 from monitor.kafka.local import LocalKafka, missing_tools
+
+
+def create_topic(settings, name, partitions, configs=None):
+    """As another team would, before the monitor comes."""
+    topic = {"num_partitions": partitions, "replication_factor": 1, "configs": configs or {}}
+    with admin(settings) as client:
+        client.create_topics({name: topic}, wait_for_metadata=True)
 
 
 def pytest_itemcollected(item):

@@ -144,11 +144,13 @@ class LocalKafka:
         copies = min(3, len(self._ports))
         voters = (f"{n}@127.0.0.1:{ports['CONTROLLER']}" for n, ports in enumerate(self._ports))
         listeners = (f"{name}://127.0.0.1:{port}" for name, port in self._ports[node].items())
+        protocols = (f"{n}:{n.replace('CONTROLLER', 'PLAINTEXT')}" for n in self._ports[node])
         return {
             **PROPERTIES,
             "node.id": node,
             "controller.quorum.voters": ",".join(voters),
             "listeners": ",".join(listeners),
+            "listener.security.protocol.map": ",".join(protocols),
             "offsets.topic.replication.factor": copies,
             "transaction.state.log.replication.factor": copies,
             "transaction.state.log.min.isr": max(1, copies - 1),
