@@ -16,7 +16,7 @@ def inert(text: str) -> str:
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Open a file with newline="", and with encoding="utf-8-sig" if Excel is to read it."""
-    # Text is always quoted, so that a spreadsheet that splits at semicolons finds no formula either.
+    # Quoted text stays one cell also for a spreadsheet that splits at semicolons.
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    for row in chain([header], rows):
+    for row in chain([header] if header else [], rows):
         writer.writerow([inert(cell) if isinstance(cell, str) else cell for cell in row])

@@ -108,7 +108,7 @@ class _Tidied(dict[str, str]):
 
 
 def table_of(header: Sequence[str], rows: Iterable[Row], unit: str) -> Table:
-    """From rows at least as wide as the header. Empty rows and repeats of the header are no data."""
+    """Rows are at least as wide as the header. Empty ones and repeats of the header are no data."""
     names = [tidy(name) for name in header]
     columns: list[list[str]] = [[] for _ in names]
     numbers: list[int] = []

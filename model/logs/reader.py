@@ -21,7 +21,9 @@ from model.logs.source import open_source
 from model.logs.table import parse_table
 from model.logs.unfinished import mark_unfinished
 
-__all__ = ["Log", "read_log"]
+__all__ = ["Log", "is_json_lines", "read_log"]
+
+JSON_OBJECT = re.compile(rb'\{\s*"')
 
 
 def read_log(
@@ -33,7 +35,7 @@ def read_log(
     """XES, CSV, a workbook, Parquet or JSON lines, plain or gzipped, whatever the file's name."""
     with _no_collections(), open_source(path) as stream:
         head = _first_characters(stream)
-        if is_json := bool(re.match(rb'\{\s*"', head)):
+        if is_json := bool(JSON_OBJECT.match(head)):
             log = read_json_lines(stream.read(), settings.encoding, timezone)
         elif re.match(rb"\[\s*\{", head):
             raise UserError("it is a JSON array. Write one event a line, as `jq -c '.[]'` does.")
@@ -50,6 +52,11 @@ def read_log(
     return replace(
         log, traces=traces, facts=facts, notices=log.notices + _unused(traces, end_activities)
     )
+
+
+def is_json_lines(path: Path) -> bool:
+    with open_source(path) as stream:
+        return bool(JSON_OBJECT.match(_first_characters(stream)))
 
 
 def _first_characters(stream: io.BufferedReader) -> bytes:

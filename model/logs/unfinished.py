@@ -1,55 +1,78 @@
-"""Which cases of an export were still running when it was made."""
+"""Which cases of an export were still running when it was made.
+
+A case is unfinished if other cases that stood at the same step, and had been quiet for as long as
+it has at the log's end, mostly went on. So an old case is finished wherever it stopped, and a
+recent one is finished if it stopped where cases usually do.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from model.events import Trace, is_named
 
-SELDOM = 0.5
-PRIOR = 1.0
-PAIRS = 20
+# Imagined cases that ended at each step: this many, and this share of those that stopped there.
+# They keep a handful of cases that went on, or were reopened, from deciding for all the rest.
+PRIOR_CASES = 2
+PRIOR_SHARE = 0.15
+# The step before the last counts too, where the log has the pair this often.
+MIN_PAIRS = 20
 
 
 def mark_unfinished(
     traces: Sequence[Trace], end_activities: frozenset[str] = frozenset(), end: int | None = None
 ) -> list[Trace]:
     """The traces with `finished` decided anew. `end` is when the log was cut, if that is known."""
-    if end_activities:
+    if end_activities or not traces:
         finished = [is_named(trace.events[-1], end_activities) for trace in traces]
     else:
-        finished = (_chance_finished(traces, end) >= SELDOM).tolist()
+        finished = (_chances_of_having_ended(traces, end) >= 0.5).tolist()
     return [Trace(t.case_id, t.events, done) for t, done in zip(traces, finished, strict=True)]
 
 
-def _chance_finished(traces, end):
-    if not traces:
-        return np.ones(0)
+def _chances_of_having_ended(traces: Sequence[Trace], end: int | None) -> NDArray[np.float64]:
+    last_times = np.array([trace.events[-1].time for trace in traces])
     if end is None:
-        end = max(t.events[-1].time for t in traces)
-    result = np.ones(len(traces))
-    for depth in (1, 2) if PAIRS else (1,):
-        gaps, last = defaultdict(list), defaultdict(list)
-        for n, t in enumerate(traces):
-            keys = [(e.activity, e.lifecycle) for e in t.events]
-            if depth == 2:
-                keys = list(zip([None, *keys], keys))
-            for key, (a, b) in zip(keys, pairwise(t.events)):
-                gaps[key].append(b.time - a.time)
-            last[keys[-1]].append(n)
-        for key, cases in last.items():
-            if depth == 2 and len(gaps[key]) + len(cases) < PAIRS:
-                continue
-            silences = np.array([end - traces[n].events[-1].time for n in cases])
-            result[cases] = _km(np.sort(np.array(gaps[key], np.int64)), silences)
-    return result
+        end = _end_of_log(min(trace.events[0].time for trace in traces), last_times)
+    silences = np.maximum(end - last_times, 0)
+    chances = np.ones(len(traces))
+    for pairs in (False, True):
+        for cases, pauses in _by_last_step(traces, pairs):
+            if not pairs or len(cases) + len(pauses) >= MIN_PAIRS:
+                chances[cases] = _chances_of_no_more(np.sort(pauses), silences[cases])
+    return chances
 
 
-def _km(gaps, silences):
-    waiting = np.arange(len(gaps), 0, -1) + len(silences) - np.searchsorted(np.sort(silences), gaps)
-    stays = 1 - 1 / (waiting + PRIOR)
-    later = np.append(np.cumprod(stays[::-1])[::-1], 1.0)
-    return later[np.searchsorted(gaps, silences, "right")]
+def _end_of_log(start: int, last_times: NDArray[np.int64]) -> int:
+    """The last event's time, but for a few that are mistyped far into the future."""
+    latest = np.sort(last_times)[-(len(last_times) // 50 + 1) :]
+    leaps = np.flatnonzero(np.diff(latest) > latest[:-1] - start)
+    return int(latest[leaps[0] if len(leaps) else -1])
+
+
+def _by_last_step(traces: Sequence[Trace], pairs: bool) -> Iterator[tuple[list[int], list[int]]]:
+    """For each step: the cases that stop there, and the pauses of those that went on from it."""
+    stopped: dict[Hashable, list[int]] = defaultdict(list)
+    pauses: dict[Hashable, list[int]] = defaultdict(list)
+    for number, trace in enumerate(traces):
+        events = trace.events
+        steps: list[Hashable] = [(event.activity, event.lifecycle) for event in events]
+        if pairs:
+            steps = list(zip([None, *steps], steps, strict=False))
+        for step, event, following in zip(steps, events, events[1:], strict=False):
+            pauses[step].append(following.time - event.time)
+        stopped[steps[-1]].append(number)
+    return ((cases, pauses[step]) for step, cases in stopped.items())
+
+
+def _chances_of_no_more(
+    pauses: NDArray[np.int64], silences: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """Kaplan-Meier: the chance that no event ever follows, given each silence so far."""
+    still_silent = len(silences) - np.searchsorted(np.sort(silences), pauses)
+    waiting = np.arange(len(pauses), 0, -1) + still_silent
+    stays = 1 - 1 / (waiting + PRIOR_CASES + PRIOR_SHARE * len(silences))
+    stays_for_good = np.append(np.cumprod(stays[::-1])[::-1], 1.0)
+    return stays_for_good[np.searchsorted(pauses, silences, side="right")]

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from model.errors import UserError
 from monitor.cli.terminal import note
 
 if TYPE_CHECKING:
-    from model.logs.reader import Log
+    from model.logs.log import Log
     from monitor.config import Settings
 
 LogFile = Annotated[
@@ -68,7 +69,17 @@ def load_log(path: Path, settings: "Settings") -> "Log":
     from model.logs.reader import read_log
 
     log = read_log(path, settings.log, settings.events.timezone, settings.cases.end_activities)
+    _check_numbers(path, log, settings.features.numeric)
     events = sum(len(trace.events) for trace in log.traces)
     unfinished = sum(not trace.finished for trace in log.traces)
     note(f"{path.name}: {events:,} events in {len(log.traces):,} cases, {unfinished:,} unfinished.")
+    for notice in log.notices:
+        note(notice)
     return log
+
+
+def _check_numbers(path: Path, log: "Log", numeric: tuple[str, ...]) -> None:
+    """A column that stayed text is harmless until the network is to take it as numbers."""
+    for attribute in log.attributes:
+        if attribute.name in numeric and attribute.no_number and attribute.kind != "boolean":
+            raise UserError(f"{path}: {attribute.no_number} (features.numeric: {attribute.name}).")
