@@ -1,0 +1,80 @@
+import { address } from "../address.js";
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { duration, ms, percent, plural, range, relative, secondsBetween, when, words } from "../format.js";
+import { activity, card, chance, figure, finishWord, flag, moment, outcome, table } from "../parts.js";
+import { branches } from "./branches.js";
+import { comparison } from "./comparison.js";
+import { history } from "./history.js";
+import { timeline } from "./timeline.js";
+
+const CHANCES_SHOWN = 12;
+
+export const restMs = 200;
+export const title = ({ id }) => id ?? "Case";
+export const load = ({ id, run, until, at }) => get("case", { id, run, until, at });
+
+export function render(data, asked, status) {
+  const { prediction } = data;
+  return [
+    h("div.heading",
+      h("h1", h("bdi", data.case_id)), outcome(data.outcome), data.flags.map(flag), otherRuns(data)),
+    h("div.tiles", figures(data, status)),
+    alerts(data, status),
+    h("div.split",
+      timeline(data, status),
+      h("div.stack",
+        data.comparison && comparison(data),
+        prediction && branches(data),
+        prediction?.forecast && chances(prediction.forecast),
+        history(data, status))),
+  ];
+}
+
+function otherRuns(data) {
+  const others = data.runs.filter(({ run }) => run !== data.run);
+  return others.length > 0 && h("span.hint", "Same id: ", others.map(({ run, started }, index) => [
+    index > 0 && ", ", h("a", { href: address("case", { id: data.case_id, run }) }, when(started, "dateHour")),
+  ]));
+}
+
+function figures(data, status) {
+  const { now } = status;
+  const { path, confidence, finish } = data.expected ?? {};
+  const isLate = finish && ms(finish.p90) < ms(now);
+  return [
+    figure("Started", moment(data.started, now), when(data.started, "dateHour")),
+    figure("Last event", activity(data.recent.at(-1)), moment(data.last_event, now)),
+    data.outcome && figure("Took", duration(secondsBetween(data.started, data.last_event)), plural(data.events, "event")),
+    path && figure("Expected next", path.length ? activity(path[0]) : "Ends here", `${percent(confidence)} likely`),
+    finish && figure(finishWord(status), h("span", { class: isLate && "warning" }, moment(finish.p50, now)),
+      range(finish.p10, finish.p90, now), isLate && " · running late"),
+  ];
+}
+
+function alerts(data, { now }) {
+  const isRaised = (alert) => !alert.cleared_at && !data.outcome;
+  const newest = data.alerts.toReversed();
+  const cleared = newest.filter((alert) => !isRaised(alert));
+  const item = (alert) => h("div.alarm", { class: isRaised(alert) && "raised", "data-key": alert.id },
+    h("b", h("bdi", alert.rule)),
+    h("span", alert.summary ?? `A ${words(alert.kind)} alert, from before what the topic still holds.`),
+    h("span.hint",
+      alert.raised_at && `raised ${relative(alert.raised_at, now)}`,
+      alert.cleared_at && ` · cleared ${relative(alert.cleared_at, now)}`));
+  return newest.length > 0 && h("section.alarms", { "aria-label": "Alerts" },
+    newest.filter(isRaised).map(item), cleared.slice(0, 3).map(item));
+}
+
+function chances(forecast) {
+  const [next, ever] = [forecast.next, forecast.chances].map((each) => new Map(Object.entries(each)));
+  const names = [...new Set([...ever.keys(), ...next.keys()])];
+  const share = (name) => Math.max(ever.get(name) ?? 0, next.get(name) ?? 0);
+  const shown = names.sort((a, b) => share(b) - share(a)).slice(0, CHANCES_SHOWN);
+  const cell = (value) => (value >= 0.005 ? chance(value) : h("span.hint", "–"));
+  return card("Chances", names.length > shown.length && `The likeliest ${shown.length} of ${names.length} activities.`,
+    table("chances", ["Activity", "Comes next", "Still happens"], [
+      ...shown.map((name) => [activity(name), cell(next.get(name)), cell(ever.get(name))]),
+      ...(forecast.ends >= 0.005 ? [[h("i", "The case ends"), cell(forecast.ends), null]] : []),
+    ]));
+}
