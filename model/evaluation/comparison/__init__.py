@@ -1,0 +1,1 @@
+"""The paper's two Bayesian tests, on the scores of several approaches."""
