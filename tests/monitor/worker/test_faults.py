@@ -1,0 +1,20 @@
+"""The short run. `python -m benchmarks.faults` is the long one, and times the recoveries."""
+
+from tests.faults import Storm
+from tests.models import small_checkpoint
+from tests.streams import Audit, Oracle
+
+FAULTS = (
+    *("refuse_produce", "join", "pause", "kill", "restart_brokers"),
+    *("stop_with_backlog", "move_offsets_ahead"),
+)
+
+
+def test_faults_lose_spoil_and_repeat_nothing(local_kafka, configured):
+    with local_kafka() as kafka:
+        settings = configured(kafka.address, worker={"session_timeout": 2})
+        oracle = Oracle(settings, v1=small_checkpoint())
+        with Storm(kafka, settings, oracle, seed=7, rate=200) as storm:
+            for fault in FAULTS:
+                print(fault, storm.strike(fault))
+            assert storm.audit() == (Audit(0, 0, 0), Audit(0, 0, 0))
