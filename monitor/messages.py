@@ -113,9 +113,9 @@ class OpenCaseRow(TypedDict):
     next_activity: str | None
     next_probability: float | None
     expected_path: str
-    earliest_finish: datetime | None
-    expected_finish: datetime | None
-    latest_finish: datetime | None
+    earliest_finish: datetime
+    expected_finish: datetime
+    latest_finish: datetime
     deadline: datetime | None
     deadline_risk: float | None
     alerts: str

@@ -4,9 +4,8 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from model.predictor import Encoding, Predictor
-
 from model.events import SECOND, Trace
+from model.predictor import Encoding, Predictor
 from monitor.alerts.checks import Check, Situation, check_of
 from monitor.alerts.deadlines import Deadline, milestone_time
 from monitor.config import Settings

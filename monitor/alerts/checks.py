@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from model.predictor import Predictor, Request
 
+from model.checkpoint import Checkpoint
 from model.events import SECOND, Event, clamped_datetime
 from model.prediction import Forecast
+from model.predictor import Predictor, Request
 from monitor.alerts.deadlines import Deadline, milestone_time, risk_of_missing
 from monitor.config import Settings
 from monitor.config.alerts import ChanceRule, DeadlineRule, Rule, SilenceRule, SurpriseRule
@@ -58,7 +59,12 @@ def check_of(rule: Rule, settings: Settings) -> Check:
             return partial(_silence, rule)
 
 
-def matches(label: str, activity: str, with_lifecycle: bool) -> bool:
+def labels_of(activity: str, checkpoint: Checkpoint) -> list[str]:
+    with_lifecycle = checkpoint.with_lifecycle
+    return [name for name in checkpoint.activities if _matches(name, activity, with_lifecycle)]
+
+
+def _matches(label: str, activity: str, with_lifecycle: bool) -> bool:
     """Whether a model's label is this activity, in any phase of its lifecycle."""
     return label == activity or (with_lifecycle and label.rpartition("+")[0] == activity)
 
@@ -90,7 +96,7 @@ def _chance(rule: ChanceRule, case: Situation) -> Reading | None:
     with_lifecycle = case.predictor.checkpoint.with_lifecycle
     chances = case.forecast["chances"].items()
     chance = max(
-        (share for name, share in chances if matches(name, rule.activity, with_lifecycle)),
+        (share for name, share in chances if _matches(name, rule.activity, with_lifecycle)),
         default=0.0,
     )
     return Reading(

@@ -1,10 +1,10 @@
 """When a case is due, and the risk that it will be late."""
 
 import structlog
-from model.predictor import Predictor, Request
 
 from model.event_message import BadEvent, as_name, parse_time
 from model.events import SECOND, Event, is_named, latest_attribute
+from model.predictor import Predictor, Request
 from monitor.config import Settings
 from monitor.config.alerts import DeadlineRule
 from monitor.mapping import from_epoch
@@ -46,7 +46,7 @@ class Deadline:
 
 
 def milestone_time(predictor: Predictor, events: list[Event]) -> int | None:
-    """When the case reached the milestone, if the model foretells one. Deadlines then refer to it."""
+    """When the case reached the model's milestone. If it has one, deadlines refer to that."""
     if milestone := predictor.checkpoint.recipe.features.milestone:
         return next((event.time for event in events if is_named(event, (milestone,))), None)
     return None

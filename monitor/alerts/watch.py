@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 import structlog
 
-from model.checkpoint import Checkpoint
 from model.errors import UserError
 from model.events import clamped_datetime
-from monitor.alerts.checks import Situation, check_of, matches
+from model.predictor import Predictor
+from monitor.alerts.checks import Situation, check_of, labels_of
 from monitor.config import Settings
 from monitor.config.alerts import ChanceRule
 from monitor.messages import SCHEMA, AlertMessage, RuleKind, encode
@@ -50,15 +50,20 @@ class Watch:
                     f"The alert rule {rule.name!r} needs the forecast, and forecast.samples is 0."
                 )
 
-    def report_unknown_activities(self, checkpoint: Checkpoint) -> None:
+    def prepare(self, predictor: Predictor) -> None:
+        """Have a new model give the chances that the rules need. Report those that it cannot."""
+        needed = []
         for rule in self.rules:
-            if isinstance(rule, ChanceRule) and not knows(checkpoint, rule.activity):
-                log.warning(
-                    "An alert rule names an activity that the model does not know",
-                    rule=rule.name,
-                    activity=rule.activity,
-                    known=checkpoint.activities[:50],
-                )
+            if isinstance(rule, ChanceRule):
+                needed += (labels := labels_of(rule.activity, predictor.checkpoint))
+                if not labels:
+                    log.warning(
+                        "An alert rule names an activity that the model does not know",
+                        rule=rule.name,
+                        activity=rule.activity,
+                        known=predictor.checkpoint.activities[:50],
+                    )
+        predictor.watch(needed)
 
     def review(self, alarms: dict[str, Alarm], case: Situation) -> Review:
         """What the rules now say of an open case. `alarms` is left as it is."""
@@ -82,10 +87,6 @@ class Watch:
             if reading.wake is not None and not new.raised:
                 review.wake = min(reading.wake, review.wake or reading.wake)
         return review
-
-
-def knows(checkpoint: Checkpoint, activity: str) -> bool:
-    return any(matches(name, activity, checkpoint.with_lifecycle) for name in checkpoint.activities)
 
 
 def clear(alarms: dict[str, Alarm], names: list[str], why: str) -> Review:

@@ -20,7 +20,7 @@ class DeadlineRule(NamedRule):
     kind: Literal["deadline"]
     within: Duration | None = None
     by: str | None = None
-    limits: dict[str, Duration] = {}
+    limits: dict[str, Duration] = Field(default_factory=dict)
     due: str | None = None
     threshold: Probability = 0.7
 

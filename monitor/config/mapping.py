@@ -45,9 +45,9 @@ class MappingSettings(Section):
     """The event's own id."""
     end: Expression | None = Field(default=None, examples=["status == `5`"])
     """True for the last event of a case."""
-    attributes: dict[str, Expression] = {}
+    attributes: dict[str, Expression] = Field(default_factory=dict)
     """Attributes by name, such as {priority = "fields.priority"}."""
-    values: dict[str, dict[str, str]] = {}
+    values: dict[str, dict[str, str]] = Field(default_factory=dict)
     """New values for a field or an attribute, such as {activity = {3 = "Resolved"}}."""
     filter: Expression | None = Field(default=None, examples=["type == 'ticket'"])
     """Only messages for which this holds are events. The others are counted and passed over."""

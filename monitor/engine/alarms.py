@@ -12,30 +12,29 @@ from monitor.engine.casebook import Casebook
 from monitor.engine.outputs import Outputs
 from monitor.messages import AlertMessage, PredictionMessage, encode
 
-
-def case_time(case: Case, wall: int) -> int:
-    """The present, for this case. A replayed one lives on from the time of its last event."""
-    return max(wall + case.shift, case.events[-1].time)
+Timer = list[tuple[int, str]]
+AT_ONCE = -(2**62)
 
 
 def clearing_messages(case: Case, why: str, wall: int) -> list[AlertMessage]:
     """For a case that is dropped with its alerts standing."""
     alarms = case.alarms or {}
     changes = clear(alarms, list(alarms), why).changes
-    return [alert_message(case.case_id, case.run, c, case_time(case, wall)) for c in changes]
+    return [alert_message(case.case_id, case.run, c, wall + case.shift) for c in changes]
 
 
 class Alarms:
     def __init__(self, answerer: Answerer, book: Casebook) -> None:
         self._answerer = answerer
         self._book = book
-        self._timer: list[tuple[int, str]] = []  # a heap of wall times and case ids
+        # Heaps of times and case ids: one for live cases, and one for replayed ones.
+        self._timers: tuple[Timer, Timer] = ([], [])
 
     def resume(self) -> None:
         """Wake-up times are not stored, and the rules may have changed: look at every case."""
         for case in self._book.open.values():
             if self._answerer.watch.timed or case.alarms:
-                self._set_timer(case, 0)
+                self._set_timer(case, AT_ONCE)
 
     def after_event(
         self, question: Question, message: PredictionMessage, wall: int, out: Outputs
@@ -59,19 +58,21 @@ class Alarms:
 
     def ring(self, wall: int, out: Outputs) -> Iterator[tuple[Case, bool]]:
         """Review each case whose time has come. Yields it, and whether its alerts changed."""
-        while self._timer and self._timer[0][0] <= wall:
-            wake, case_id = heapq.heappop(self._timer)
-            if (case := self._book.open.get(case_id)) and case.wake == wake:
-                case.wake = None
-                request = (case_id, case.events, len(case.events), case.encoding)
-                situation = Situation(self._answerer.predictor, request, case_time(case, wall))
-                yield case, self._review(case, situation, out)
+        book = self._book
+        for timer, now in zip(self._timers, (wall, wall + book.replay_shift), strict=True):
+            while timer and timer[0][0] <= now:
+                wake, case_id = heapq.heappop(timer)
+                if (case := book.open.get(case_id)) and case.wake == wake:
+                    case.wake = None
+                    moment = book.time_of(case, wall)
+                    situation = Situation(self._answerer.predictor, case.request, moment)
+                    yield case, self._review(case, situation, out)
 
     def _review(self, case: Case, situation: Situation, out: Outputs) -> bool:
         review = self._answerer.watch.review(case.alarms or {}, situation)
         self._publish(case, review, situation.now, out)
         if review.wake is not None:
-            self._set_timer(case, review.wake - case.shift)
+            self._set_timer(case, review.wake)
         return bool(review.changes)
 
     def _publish(self, case: Case, review: Review, now: int, out: Outputs) -> None:
@@ -89,8 +90,8 @@ class Alarms:
         if case.wake is not None and case.wake <= wake:
             return
         case.wake = wake
-        heapq.heappush(self._timer, (wake, case.case_id))
-        if len(self._timer) > 2 * len(self._book.open) + 1000:
-            cases = self._book.open.values()
-            self._timer = [(case.wake, case.case_id) for case in cases if case.wake is not None]
-            heapq.heapify(self._timer)
+        timer = self._timers[bool(case.shift)]
+        heapq.heappush(timer, (wake, case.case_id))
+        if len(timer) > 2 * len(self._book.open) + 1000:
+            find = self._book.open.get
+            timer[:] = sorted({(at, id_) for at, id_ in timer if (c := find(id_)) and c.wake == at})

@@ -4,11 +4,12 @@ from collections import Counter
 
 import msgspec
 import structlog
-from model.predictor import Predictor, Request
 
 from model.events import Event, label, to_datetime
 from model.prediction import Prediction
-from monitor.alerts.watch import Watch, knows
+from model.predictor import Predictor, Request
+from monitor.alerts.checks import labels_of
+from monitor.alerts.watch import Watch
 from monitor.config import Settings
 from monitor.engine.case import Case, Origin, Status
 from monitor.messages import SCHEMA, Flag, PredictionMessage
@@ -36,8 +37,7 @@ class Question(msgspec.Struct, gc=False):
 
 
 def ask(case: Case, event: Event, flags: list[Flag], origin: Origin | None) -> Question:
-    request = (case.case_id, case.events, len(case.events), case.encoding)
-    return Question(case, request, case.status is not Status.OPEN, event, flags, origin)
+    return Question(case, case.request, case.status is not Status.OPEN, event, flags, origin)
 
 
 class Answerer:
@@ -50,10 +50,9 @@ class Answerer:
     def swap(self, version: str, predictor: Predictor) -> None:
         """Serve another model. Each case's encoder state is rebuilt when it is next needed."""
         self.version, self.predictor = version, predictor
-        checkpoint = predictor.checkpoint
-        self.watch.report_unknown_activities(checkpoint)
+        self.watch.prepare(predictor)
         for name in sorted(self.settings.cases.end_activities):
-            if not knows(checkpoint, name):
+            if not labels_of(name, predictor.checkpoint):
                 log.warning("The model does not know an end activity", activity=name)
 
     def answer(self, questions: list[Question]) -> list[PredictionMessage]:

@@ -6,9 +6,9 @@ from enum import IntEnum
 from operator import attrgetter
 
 import msgspec
-from model.predictor import Encoding
 
 from model.events import SECOND, Event, Scalar, is_named
+from model.predictor import Encoding, Request
 from monitor.alerts.watch import Alarm
 
 _time = attrgetter("time")
@@ -43,8 +43,12 @@ class Case(msgspec.Struct, gc=False):
     unmatched: list[Event] | None = None  # backfilled events that the feed has not brought
     alarms: dict[str, Alarm] | None = None
     shift: int = 0  # microseconds from the wall clock to a replayed case's own time
-    wake: int | None = None  # when the alert timer looks at it next
+    wake: int | None = None  # when, in its own time, the alert timer looks at it next
     forgotten: bool = False
+
+    @property
+    def request(self) -> Request:
+        return self.case_id, self.events, len(self.events), self.encoding
 
     def insert(self, event: Event) -> bool:
         """Put the event in time order, after its ties. Returns whether it was late."""

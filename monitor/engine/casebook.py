@@ -4,10 +4,9 @@ import math
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
 
-from model.predictor import Encoding
-
 from model.event_message import BadEvent
 from model.events import Event, is_named
+from model.predictor import Encoding
 from monitor.config import Settings
 from monitor.engine import journal
 from monitor.engine.case import (
@@ -36,6 +35,7 @@ class Casebook:
         self.open: OrderedDict[str, Case] = OrderedDict()
         self.ended: OrderedDict[str, Case] = OrderedDict()
         self.clock = 0  # milliseconds for which workers have served this partition
+        self.replay_shift = 0  # the `shift` of the latest replayed event
         self.max_open: float = math.inf
         self.journal: list[Record] = []
         self.finished: list[tuple[Case, list[Event], Status]] = []
@@ -47,9 +47,14 @@ class Casebook:
     def find(self, case_id: str) -> Case | None:
         return self.open.get(case_id) or self.ended.get(case_id)
 
+    def time_of(self, case: Case, wall: int) -> int:
+        """The present, for this case. For a replayed one, that is how far the replay has come."""
+        return max(wall + (self.replay_shift if case.shift else 0), case.events[-1].time)
+
     def take_over(self, restorer: journal.Restorer) -> None:
         self.clock = restorer.clock
-        for case in sorted(restorer.cases.values(), key=lambda case: case.seen):
+        for case in sorted(restorer.cases.values(), key=lambda case: (case.seen, case.shift)):
+            self.replay_shift = case.shift or self.replay_shift
             (self.open if case.status is Status.OPEN else self.ended)[case.case_id] = case
 
     def admit(
@@ -78,7 +83,9 @@ class Casebook:
         if case.status is Status.EXPIRED or (case.status is Status.ENDED and not late):
             flags.append("reopened")
         if origin is not None:
-            case.shift = case.events[-1].time - origin.sent * 1000 if origin.replayed else 0
+            # Never 0 for a replayed case, since that marks a live one.
+            case.shift = (case.events[-1].time - origin.sent * 1000 or 1) if origin.replayed else 0
+            self.replay_shift = case.shift or self.replay_shift
             if end:
                 case.closer = origin
         self._file(case, status_after(case, end, late, self._end_activities))
@@ -114,7 +121,7 @@ class Casebook:
             self.journal.append(journal.entry_record(case, Kind.DECIDED))
 
     def sweep(self, max_ended: int) -> Iterator[Case]:
-        """Expire idle cases and forget ended ones, yielding each, for as long as the caller asks."""
+        """Expire idle cases and forget ended ones, yielding each, as far as the caller asks."""
         idle, grace = self._rules.idle * 1000, self._rules.grace * 1000
         while self.open and self.clock - (case := next(iter(self.open.values()))).seen >= idle:
             self.abandon(case.case_id)

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from model.predictor import Predictor
-
 from monitor.config import Settings
 from monitor.engine.answers import Answerer
 from monitor.engine.shard import Shard

@@ -15,10 +15,10 @@ from enum import IntEnum
 from typing import TypeVar
 
 import msgspec
-from model.predictor import Encoding
 
 from model.errors import UserError
 from model.events import Event, Scalar
+from model.predictor import Encoding
 from monitor.alerts.watch import Alarm
 from monitor.engine.case import Case, Origin, Status, find_twin
 

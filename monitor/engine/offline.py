@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from model.predictor import Encoding
-
 from model.event_message import BadEvent
-from model.events import Event, Trace
+from model.events import SECOND, Event, Trace
+from model.predictor import Encoding
 from monitor.engine.answers import Answerer, Question, ask
 from monitor.engine.case import Case
 from monitor.engine.casebook import Casebook
@@ -57,4 +56,4 @@ def open_rows(answerer: Answerer, traces: list[Trace], now: int) -> Iterator[dic
         cases = [Case(t.case_id, None, t.events, Encoding()) for t in traces[start : start + BATCH]]
         messages = answerer.answer([ask(case, case.events[-1], [], None) for case in cases])
         for case, message in zip(cases, messages, strict=True):
-            yield rows.row(case, message, now)
+            yield rows.row(case, message, now, max(now - case.events[-1].time, 0) / SECOND)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from monitor.engine.alarms import Alarms, case_time
+from monitor.engine.alarms import Alarms
 from monitor.engine.answers import Answerer, Question, ask
 from monitor.engine.case import Case, Status
 from monitor.engine.casebook import Casebook
@@ -53,7 +53,7 @@ class Publisher:
             out.cases += [(key, part) for part in parts]
             self._answerer.counts[outcome] += 1
             if case.alarms and case.status is not Status.OPEN:
-                self.alarms.clear(case, f"The case {outcome}.", case_time(case, wall), out)
+                self.alarms.clear(case, f"The case {outcome}.", book.time_of(case, wall), out)
             if self._rows and case.case_id not in book.open:
                 out.open_cases.append((key, None))
         out.state += book.journal
@@ -63,5 +63,5 @@ class Publisher:
         self, rows: RowWriter, message: PredictionMessage, wall: int, out: Outputs
     ) -> None:
         if case := self._book.open.get(message["case_id"]):
-            row = rows.row(case, message, case_time(case, wall))
+            row = rows.row(case, message, self._book.time_of(case, wall))
             out.open_cases.append((case.case_id.encode(), encode(row)))

@@ -28,16 +28,21 @@ class RowWriter:
     def columns(self) -> list[str]:
         return [*OpenCaseRow.__annotations__, *(f"attribute_{name}" for name in self._attributes)]
 
-    def row(self, case: Case, prediction: PredictionMessage, now: int) -> dict[str, Any]:
-        """The row of an open case whose latest prediction this is."""
+    def row(
+        self, case: Case, prediction: PredictionMessage, now: int, elapsed: float = 0
+    ) -> dict[str, Any]:
+        """From the case's latest prediction. The finish allows for `elapsed` seconds of silence."""
         events, forecast = case.events, prediction["forecast"]
         path = forecast["path"] if forecast else prediction["suffix"]
+        if len(path) > MAX_PATH_STEPS:
+            path = [*path[:MAX_PATH_STEPS], "…"]
         next_activity, next_probability = _next_step(prediction)
         deadline, risk = self._riskiest_deadline(case, now)
-        finish: dict[str, datetime] = {
-            quantile: clamped_datetime(events[-1].time + round(seconds * SECOND))  # type: ignore[operator]
-            for quantile, seconds in (forecast["remaining_seconds"].items() if forecast else ())
-        }
+        remaining = self._answerer.predictor.remaining_after(case.request, elapsed)
+        earliest, expected, latest = (
+            clamped_datetime(events[-1].time + round(seconds * SECOND))
+            for seconds in (remaining["p10"], remaining["p50"], remaining["p90"])
+        )
         row: OpenCaseRow = {
             "schema": SCHEMA,
             "case_id": case.case_id,
@@ -48,15 +53,13 @@ class RowWriter:
             "last_event_at": to_datetime(events[-1].time),
             "next_activity": next_activity,
             "next_probability": next_probability,
-            "expected_path": " > ".join(
-                path[:MAX_PATH_STEPS] + ["…"] * (len(path) > MAX_PATH_STEPS)
-            ),
-            "earliest_finish": finish.get("p10"),
-            "expected_finish": finish.get("p50"),
-            "latest_finish": finish.get("p90"),
+            "expected_path": " > ".join(path),
+            "earliest_finish": earliest,
+            "expected_finish": expected,
+            "latest_finish": latest,
             "deadline": deadline,
             "deadline_risk": risk,
-            "alerts": ", ".join(raised_rules(case)),
+            "alerts": ", ".join(name for name, a in (case.alarms or {}).items() if a.raised),
             "partial": "partial" in prediction["flags"],
             "model": prediction["model"],
         }
@@ -64,9 +67,8 @@ class RowWriter:
         return {**row, **chosen}
 
     def _riskiest_deadline(self, case: Case, now: int) -> tuple[datetime | None, float | None]:
-        request = (case.case_id, case.events, len(case.events), case.encoding)
         risks = [
-            (risk_of_missing(due, self._answerer.predictor, request, now), due)
+            (risk_of_missing(due, self._answerer.predictor, case.request, now), due)
             for deadline in self._deadlines
             if (due := deadline.due(case.events)) is not None
         ]
@@ -74,10 +76,6 @@ class RowWriter:
             return None, None
         risk, due = max(risks, key=lambda pair: pair[0])
         return clamped_datetime(due), round(risk, 4)
-
-
-def raised_rules(case: Case) -> list[str]:
-    return [name for name, alarm in (case.alarms or {}).items() if alarm.raised]
 
 
 def _next_step(prediction: PredictionMessage) -> tuple[str | None, float | None]:
