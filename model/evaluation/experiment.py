@@ -10,7 +10,7 @@ from model.evaluation.cache import Cache, key_of
 from model.evaluation.pool import Pool, Progress, Task
 from model.evaluation.scoring import score_counting, score_model
 from model.evaluation.splits import Split
-from model.evaluation.tally import Scores
+from model.evaluation.tally import FIGURES, Scores
 from model.prediction import ForecastSettings, SearchSettings, Strategy
 from model.settings import Recipe
 
@@ -72,7 +72,10 @@ class Experiment:
 
     def _start(self, place: int, trial: Trial) -> None:
         split, recipe = trial.split, self._plan.recipe
-        known, tested = key_of(split.train, split.validation), key_of(split.test, split.cutoff)
+        known, tested = (
+            key_of(split.train, split.validation),
+            key_of(split.test, split.cutoff, FIGURES),
+        )
         milestone = recipe.features.milestone
         key = key_of(known, recipe)
 

@@ -18,26 +18,36 @@ LEAST_PROBABILITY = 1e-6
 
 
 def tally_forecasts(tally: Tally, pairs: Pairs, activities: frozenset[str]) -> None:
-    _tally_remaining(tally, [pair for pair in pairs if pair[0].remaining is not None])
+    timed = [pair for pair in pairs if pair[0].remaining is not None]
+    waiting = [pair for pair in timed if pair[0].is_waiting]
+    _tally_median(tally, "remaining_mae", timed)
+    _tally_median(tally, "open_remaining_mae", waiting)
+    _tally_range(tally, waiting)
     _tally_next(tally, [pair for pair in pairs if pair[0].shows_next])
     _tally_chances(tally, [pair for pair in pairs if pair[0].trace.finished], activities)
     _tally_surprise(tally, pairs)
 
 
-def tally_time_errors(tally: Tally, prefixes: Sequence[Prefix], seconds: Sequence[float]) -> None:
+def tally_time_errors(
+    tally: Tally, name: str, prefixes: Sequence[Prefix], seconds: Sequence[float]
+) -> None:
     errors = np.abs(np.array([prefix.remaining for prefix in prefixes], dtype=float) - seconds)
     lengths = [prefix.length for prefix in prefixes]
-    tally.average("remaining_mae", errors)
-    tally.plot("remaining_mae", lengths, lengths, errors)
+    tally.average(name, errors)
+    tally.plot(name, lengths, lengths, errors)
 
 
-def _tally_remaining(tally: Tally, pairs: Pairs) -> None:
+def _tally_median(tally: Tally, name: str, pairs: Pairs) -> None:
+    medians = [forecast["remaining_seconds"]["p50"] for _, forecast in pairs]
+    tally_time_errors(tally, name, [prefix for prefix, _ in pairs], medians)
+
+
+def _tally_range(tally: Tally, pairs: Pairs) -> None:
     if not pairs:
         return
     actual = np.array([prefix.remaining for prefix, _ in pairs])
     times = np.array([itemgetter(*QUANTILES)(cast["remaining_seconds"]) for _, cast in pairs]).T
-    low, middle, high = times
-    tally_time_errors(tally, [prefix for prefix, _ in pairs], middle)
+    low, _, high = times
     tally.average("remaining_coverage", (low <= actual) & (actual <= high))
     for index, level in enumerate(QUANTILES.values()):
         # A tie, as when both are 0, counts half.

@@ -32,7 +32,8 @@ class Prefix(NamedTuple):
     spelling: str  # of the whole trace
     length: int
     is_first: bool  # among the tested prefixes of its case
-    remaining: float | None  # seconds to the end or the milestone, if the log shows it ahead
+    remaining: float | None  # seconds to the end or the milestone, if the log shows it
+    is_waiting: bool  # whether that is a later event
 
     @property
     def is_open(self) -> bool:
@@ -59,13 +60,15 @@ def _prefixes(split: Split, alphabet: Alphabet, milestone: str | None) -> Iterat
         first = split.untested(trace) + 1
         for length in range(first, len(labels) + 1):
             remaining = times[length - 1] if length <= len(times) else None
-            yield Prefix(trace, labels, spelling, length, length == first, remaining)
+            yield Prefix(
+                trace, labels, spelling, length, length == first, remaining, length < len(times)
+            )
 
 
 def remaining_times(trace: Trace, milestone: str | None) -> list[float]:
-    """Seconds from each event before the goal to the goal. Empty if that is yet to come."""
+    """Seconds from each event up to the goal to that goal. Empty if that is yet to come."""
     goal = goal_of(trace, milestone)
     if goal is None:
         return []
-    times: list[float] = seconds_until(trace, trace.events[goal].time)[:goal].tolist()
+    times: list[float] = seconds_until(trace, trace.events[goal].time)[: goal + 1].tolist()
     return times

@@ -6,24 +6,18 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from model.evaluation.experiment import COUNTING, Trial
-from model.evaluation.tally import Curve
+from model.evaluation.tally import FIGURES, Curve
 
-FIGURES = (
-    *("similarity", "similarity_damerau", "similarity_with_end", "next_accuracy"),
-    *("predicted_length", "true_length", "microseconds", "prefixes"),
-    *("remaining_mae", "remaining_mae_ratio", "remaining_coverage", "forecast_next_accuracy"),
-    *("chances_ece", "all_chances_ece", "next_ece", "ends_ece"),
-    *("surprise_ece", "surprise_log_loss"),
-)
 COLUMNS = ("approach", "log", "fold", *FIGURES)
 
 
 def figures_of(trial: Trial, approach: str) -> dict[str, float]:
-    figures = trial.scores[approach].figures
-    by_median = trial.scores[COUNTING].figures.get("remaining_mae")
-    if by_median and "remaining_mae" in figures:
-        return figures | {"remaining_mae_ratio": figures["remaining_mae"] / by_median}
-    return figures
+    figures, baseline = trial.scores[approach].figures, trial.scores[COUNTING].figures
+    return figures | {
+        f"{error}_ratio": figures[error] / baseline[error]
+        for error in ("remaining_mae", "open_remaining_mae")
+        if error in figures and baseline.get(error)
+    }
 
 
 def score_rows(

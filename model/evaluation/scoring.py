@@ -62,19 +62,28 @@ def score_counting(split: Split, milestone: str | None, progress: Progress) -> S
     counting = CountingBaseline(
         alphabet.spell(alphabet.labels(trace)) for trace in split.known if trace.finished
     )
-    medians = MedianBaseline(
-        example
+    timelines = [
+        list(zip(alphabet.labels(trace), remaining_times(trace, milestone), strict=False))
         for trace in split.known
-        for example in zip(alphabet.labels(trace), remaining_times(trace, milestone), strict=False)
-    )
+    ]
+    medians = MedianBaseline(step for timeline in timelines for step in timeline)
+    open_medians = MedianBaseline(step for timeline in timelines for step in timeline[:-1])
     tally = Tally()
     done, total = 0, split.tested_events
     for prefixes in batches(split, alphabet, milestone):
         suffixes = [counting.predict(prefix.spelling[: prefix.length]) for prefix in prefixes]
         tally_suffixes(tally, prefixes, suffixes)
         timed = [prefix for prefix in prefixes if prefix.remaining is not None]
-        seconds = [medians.predict(prefix.labels[prefix.length - 1]) for prefix in timed]
-        tally_time_errors(tally, timed, seconds)
+        _tally_medians(tally, "remaining_mae", timed, medians)
+        waiting = [prefix for prefix in timed if prefix.is_waiting]
+        _tally_medians(tally, "open_remaining_mae", waiting, open_medians)
         done += len(prefixes)
         progress(done, total)
     return tally.scores(prefixes=tally.count("similarity"))
+
+
+def _tally_medians(
+    tally: Tally, name: str, prefixes: list[Prefix], medians: MedianBaseline
+) -> None:
+    seconds = [medians.predict(prefix.labels[prefix.length - 1]) for prefix in prefixes]
+    tally_time_errors(tally, name, prefixes, seconds)

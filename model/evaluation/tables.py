@@ -32,6 +32,7 @@ TIME_COLUMNS = (
     Column("Error", "remaining_mae", duration),
     Column("Baseline's error", "remaining_mae", duration, COUNTING),
     Column("Ratio", "remaining_mae_ratio", SCORE),
+    Column("Ratio while open", "open_remaining_mae_ratio", SCORE),
     Column("Within the range", "remaining_coverage", SHARE),
 )
 PROBABILITY_COLUMNS = (
@@ -106,7 +107,8 @@ def forecast_tables(logs: Sequence[LogResult]) -> list[Table]:
             logs,
             TIME_COLUMNS,
             "Mean absolute error of the median, beside that of the training median for the last "
-            "activity. A ratio below 1 is a gain. The 10% to 90% range should hold 80%.",
+            "activity. A ratio below 1 is a gain. While open leaves out each case's last event, "
+            "as does the share within the 10% to 90% range, which should be 80%.",
         ),
         _by_log(
             "Calibration errors",

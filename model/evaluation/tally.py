@@ -9,6 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 PROBABILITY_BINS = 10
+FIGURES = (
+    *("similarity", "similarity_damerau", "similarity_with_end", "next_accuracy"),
+    *("predicted_length", "true_length", "microseconds", "prefixes"),
+    *("remaining_mae", "remaining_mae_ratio", "open_remaining_mae", "open_remaining_mae_ratio"),
+    *("remaining_coverage", "forecast_next_accuracy"),
+    *("chances_ece", "all_chances_ece", "next_ece", "ends_ece"),
+    *("surprise_ece", "surprise_log_loss"),
+)
 
 
 class Curve(msgspec.Struct, frozen=True):

@@ -60,14 +60,15 @@ def test_an_activity_left_out_of_chances_counts_against_them_when_it_comes():
     assert scores([trace("AD")], lambda _: forecast()).figures["all_chances_ece"] == 1 / 8
 
 
-def test_remaining_time_is_scored_on_the_open_prefixes_of_finished_cases():
+def test_remaining_time_is_scored_on_finished_cases_and_its_range_on_open_prefixes():
     traces = [trace("ABCD"), trace("ABCDABCD", finished=False)]
     found = scores(traces, lambda _: forecast(hours=(1, 1.5, 2))).figures
-    assert found["remaining_mae"] == pytest.approx(3600 * (1.5 + 0.5 + 0.5) / 3)
+    assert found["remaining_mae"] == pytest.approx(3600 * (1.5 + 0.5 + 0.5 + 1.5) / 4)
+    assert found["open_remaining_mae"] == pytest.approx(3600 * (1.5 + 0.5 + 0.5) / 3)
     assert found["remaining_coverage"] == pytest.approx(2 / 3)
 
 
 def test_a_milestone_that_was_reached_is_scored_even_in_an_unfinished_case():
     found = scores([trace("ABCD", finished=False)], lambda _: forecast(), milestone="C").figures
-    assert found["remaining_mae"] == 3600 * (2 + 1) / 2
+    assert found["remaining_mae"] == 3600 * (2 + 1 + 0) / 3
     assert "all_chances_ece" not in found
