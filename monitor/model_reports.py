@@ -1,8 +1,11 @@
 """The messages on `aston.models`. Each is keyed by its `type`, so each kind stays in order."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
 from typing_extensions import TypedDict
+
+from model.events import format_time, to_time
 
 Trigger = Literal["no_model", "cases", "time", "drift"]
 Verdict = Literal["first", "promoted", "refused", "held", "superseded"]
@@ -51,6 +54,8 @@ class DecisionReport(TypedDict):
     schema: Literal[1]
     type: Literal["decision"]
     time: str
+    began: str
+    """When the training began. Cases that finished later count as new for the next."""
     trigger: Trigger
     verdict: Verdict
     """`held` and `superseded` won, but a rollback or another publisher keeps them from serving."""
@@ -64,3 +69,7 @@ class DecisionReport(TypedDict):
 
 
 ModelReport = AccuracyReport | DriftReport | DecisionReport
+
+
+def report_time(seconds: float) -> str:
+    return format_time(to_time(datetime.fromtimestamp(seconds, UTC)))
