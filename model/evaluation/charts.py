@@ -75,7 +75,7 @@ def line_chart(
     def paint(axes: Axes) -> None:
         for line in reversed(series):
             (drawn,) = axes.plot(line.x, line.y, "--" if line.dashed else "-", color=line.colour)
-            if len(drawn.get_xydata()) <= 20:  # type: ignore[arg-type]
+            if len(drawn.get_xydata()) <= 12:  # type: ignore[arg-type]
                 drawn.set(marker="o", markersize=3)
         if diagonal:
             axes.axline((0, 0), slope=1, color=INK, linewidth=0.8, linestyle=":")

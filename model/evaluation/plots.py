@@ -19,6 +19,7 @@ from model.evaluation.experiment import COUNTING
 from model.evaluation.presentation import TIME_UNITS, time_unit
 from model.evaluation.results import LogResult
 from model.evaluation.tables import FORECAST
+from model.evaluation.tally import Points
 
 COLOURS = {
     "consensus": BLUE,
@@ -28,7 +29,8 @@ COLOURS = {
     "random": GREEN,
     COUNTING: INK,
 }
-ENOUGH_POINTS = 10
+ENOUGH_PREFIXES = 50
+MOST_POINTS = 40
 
 
 def suffix_charts(log: LogResult) -> Iterator[Chart]:
@@ -63,14 +65,20 @@ def forecast_charts(log: LogResult) -> Iterator[Chart]:
     )
 
 
-def _points(log: LogResult, approach: str, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Bins with few points are noise, unless the log is so small that it has no others."""
+def _points(log: LogResult, approach: str, name: str, most: float = np.inf) -> Points:
+    """A mean of few prefixes is noise, unless the log is so small that it has no others."""
     curve = log.curve(approach, name)
-    return curve.points(least=min(ENOUGH_POINTS, max(max(curve.counts, default=0) / 10, 1)))
+    total = sum(curve.counts)
+    return curve.points(least=max(min(ENOUGH_PREFIXES, total / 10), total / most, 1))
 
 
 def _of_approach(log: LogResult, approach: str, name: str) -> Series:
-    return Series(approach, COLOURS[approach], *_points(log, approach, name), approach == COUNTING)
+    return Series(
+        approach,
+        COLOURS[approach],
+        *_points(log, approach, name, MOST_POINTS),
+        approach == COUNTING,
+    )
 
 
 def _lengths(log: LogResult) -> Chart:
@@ -103,7 +111,7 @@ def _learning(log: LogResult) -> Chart:
 def _time_errors(log: LogResult, unit: str) -> Chart:
     series = []
     for name, approach in ("forecast", FORECAST), ("median by activity", COUNTING):
-        x, y = _points(log, approach, "remaining_mae")
+        x, y = _points(log, approach, "remaining_mae", MOST_POINTS)
         series.append(
             Series(name, COLOURS[approach], x, y / TIME_UNITS[unit], approach == COUNTING)
         )

@@ -1,5 +1,6 @@
 """Scoring one approach on one split."""
 
+import gc
 import time
 from collections.abc import Iterator
 
@@ -52,9 +53,13 @@ def predict_batches(
             if prefix.is_first:
                 encoding = Encoding()
             requests.append((prefix.trace.case_id, prefix.trace.events, prefix.length, encoding))
+        # Collecting the logs' and the libraries' objects would be charged to the predictions.
+        gc.freeze()
         start = time.process_time()
         predictions = predictor.predict(requests)
-        yield prefixes, predictions, time.process_time() - start
+        seconds = time.process_time() - start
+        gc.unfreeze()
+        yield prefixes, predictions, seconds
 
 
 def score_counting(split: Split, milestone: str | None, progress: Progress) -> Scores:

@@ -18,6 +18,8 @@ FIGURES = (
     *("surprise_ece", "surprise_log_loss"),
 )
 
+Points = tuple[NDArray[np.float64], NDArray[np.float64]]
+
 
 class Curve(msgspec.Struct, frozen=True):
     """Points (x, y) in numbered bins: how many each bin holds, and their sums."""
@@ -42,11 +44,18 @@ class Curve(msgspec.Struct, frozen=True):
             _added(self.y_sums, other.y_sums),
         )
 
-    def points(self, least: float = 1) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The mean x and y of each bin that holds at least so many points."""
-        counts = np.array(self.counts)
-        kept = counts >= least
-        x, y = (np.array(sums)[kept] / counts[kept] for sums in (self.x_sums, self.y_sums))
+    def points(self, least: float = 1) -> Points:
+        """The mean x and y of the bins, neighbours pooled until they hold so many points."""
+        starts, held = [], least
+        for index, count in enumerate(self.counts):
+            if held >= least:
+                starts.append(index)
+                held = 0
+            held += count
+        if held < least:
+            starts = starts[:-1] or starts
+        counts = np.add.reduceat(self.counts, starts)
+        x, y = (np.add.reduceat(sums, starts) / counts for sums in (self.x_sums, self.y_sums))
         return x, y
 
     def calibration_error(self) -> float:

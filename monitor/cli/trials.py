@@ -81,7 +81,7 @@ def _splits(path: Path, file: Path | None, protocol: Protocol, settings: Setting
         if isinstance(protocol.folds, int):
             splits = cross_validation(traces, protocol.folds, settings.training.seed)
         else:
-            marked = settings.log.all_finished or log.has_marks
+            marked = settings.log.all_finished or log.facts["Finished cases"].startswith("marked")
             splits = [backtest(traces, protocol.cutoff, settings.cases.end_activities, marked)]
     except UserError as error:
         raise UserError(f"{path}: {error}") from None

@@ -98,8 +98,8 @@ def _gaps(grid: ScoreGrid, logs: Sequence[str]) -> Iterator[str]:
         what = "" if absent else f"fold{'s' * (len(lost) > 1)} {', '.join(lost)} of "
         if lacking:
             places.setdefault((what, ", ".join(lacking)), []).append(log)
-    for (what, lacking), own in places.items():
-        yield f"Left out of the ranking: {what}{', '.join(own)} (missing for {lacking})."
+    for (what, names), own in places.items():
+        yield f"Left out of the ranking: {what}{', '.join(own)} (missing for {names})."
 
 
 def _differences(
