@@ -2,10 +2,14 @@
 
 import argparse
 import tempfile
+import time
 import uuid
+from collections import defaultdict, deque
 from contextlib import ExitStack, contextmanager
 from itertools import count, islice
 from pathlib import Path
+
+import numpy as np
 
 from model.logs.reader import read_log
 from monitor.config import Settings
@@ -13,7 +17,8 @@ from monitor.kafka.local import LocalKafka
 from monitor.kafka.topics import Names, prepare_topics
 from monitor.logging import configure_logging
 from monitor.replay import stream_order
-from tests.streams import Follower, encoded, finish, new_admin
+from tests.processes import wait_until
+from tests.streams import Follower, encoded, finish, new_admin, new_producer, send
 
 
 def parser(description, log=False):
@@ -49,12 +54,16 @@ def fresh_topics(broker, models, **sections):
         finish(admin.delete_topics(ours))
 
 
+def read_stream(path):
+    defaults = Settings()
+    return list(stream_order(read_log(path, defaults.log, defaults.events.timezone).traces))
+
+
 def log_stream(path, events):
     """The log in time order, again and again under new case ids, up to this many events."""
-    defaults = Settings()
-    once = list(stream_order(read_log(path, defaults.log, defaults.events.timezone).traces))
+    once = read_stream(path)
     copies = ((f"{case}-{copy}", *rest) for copy in count() for case, *rest in once)
-    return list(islice(copies, events))
+    return islice(copies, events)
 
 
 def log_records(path, events):
@@ -64,3 +73,44 @@ def log_records(path, events):
 def counting_follower(settings):
     """Follows the predictions, and keeps only their number."""
     return Follower(settings, Names.of(settings).predictions, keep=lambda record: None)
+
+
+def work_off(settings, answers, processes, records):
+    """CPU and wall seconds in which running processes answer a backlog of these records."""
+    expected = len(answers.kept) + len(records)
+    with ExitStack() as pauses:
+        for process in processes:
+            pauses.enter_context(process.paused())
+        send(new_producer(settings, linger_ms=20), Names.of(settings).events, records)
+        cpu, began = sum(process.cpu_seconds() for process in processes), time.monotonic()
+    processes[0].wait_for(lambda: len(answers.kept) >= expected, "all answers")
+    return sum(process.cpu_seconds() for process in processes) - cpu, time.monotonic() - began
+
+
+def timing_follower(settings):
+    """Keeps the key and the arrival time of each prediction."""
+    topic = Names.of(settings).predictions
+    return Follower(settings, topic, keep=lambda record: (record.key(), time.monotonic()))
+
+
+def paced(settings, answers, records, rate):
+    """Sends at a steady rate. Returns (key, seconds from the intended send to the answer)."""
+    producer, topic = new_producer(settings, linger_ms=0), Names.of(settings).events
+    producer.list_topics(topic)
+    # The first record of an idempotent producer waits for its id.
+    send(producer, topic, [(b"warm-up", b"rejected")])
+    seen, intended, began = len(answers.kept), defaultdict(deque), time.monotonic()
+    for number, (key, value) in enumerate(records):
+        due = began + number / rate
+        if (early := due - time.monotonic()) > 0:
+            producer.poll(0)
+            time.sleep(max(early, 0.001))
+        producer.produce(topic, value, key)
+        intended[key].append(due)
+    wait_until(lambda: len(answers.kept) >= seen + len(records), "all answers")
+    return [(key, arrived - intended[key].popleft()) for key, arrived in answers.kept[seen:]]
+
+
+def describe_delays(seconds):
+    median, p99, longest = 1000 * np.percentile(seconds, [50, 99, 100])
+    return f"median {median:.0f} ms, p99 {p99:.0f} ms, longest {longest:.0f} ms"

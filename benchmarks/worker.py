@@ -1,19 +1,22 @@
 """Events per CPU second of the worker and its baselines, side by side on Apache Kafka."""
 
-import signal
 import statistics
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 from uv import find_uv_bin
 
-from benchmarks.rig import apache_kafka, counting_follower, fresh_topics, log_records, parser
+from benchmarks.rig import (
+    apache_kafka,
+    counting_follower,
+    fresh_topics,
+    log_records,
+    parser,
+    work_off,
+)
 from monitor.kafka.topics import Names
 from tests.processes import Process
-from tests.streams import new_producer, send
 
 WARM_UP = 2000
 QUIX_JOB = Path(__file__).with_name("quix_job.py")
@@ -33,8 +36,8 @@ TARGETS = [
 
 
 def quix_python():
-    script = ["--quiet", "--script", QUIX_JOB]
-    subprocess.run([find_uv_bin(), "sync", *script], check=True)
+    script = ["--script", QUIX_JOB]
+    subprocess.run([find_uv_bin(), "sync", "--quiet", *script], check=True)
     return subprocess.check_output([find_uv_bin(), "python", "find", *script], text=True).strip()
 
 
@@ -53,24 +56,10 @@ def start(contender, settings):
     return Process("worker", settings=settings)
 
 
-@contextmanager
-def paused(process):
-    process.signal(signal.SIGSTOP)
-    yield
-    process.signal(signal.SIGCONT)
-
-
-def work_off(contender, settings, records):
-    """CPU and wall seconds in which a warm process answers a backlog of these records."""
-    producer, topic = new_producer(settings, linger_ms=20), Names.of(settings).events
+def measure(contender, settings, records):
     with counting_follower(settings) as answers, start(contender, settings) as process:
-        send(producer, topic, records[:WARM_UP])
-        process.wait_for(lambda: len(answers.kept) >= WARM_UP, "the warm-up's answers")
-        with paused(process):
-            send(producer, topic, records[WARM_UP:])
-            cpu, began = process.cpu_seconds(), time.monotonic()
-        process.wait_for(lambda: len(answers.kept) >= len(records), "all answers")
-        return process.cpu_seconds() - cpu, time.monotonic() - began
+        work_off(settings, answers, [process], records[:WARM_UP])
+        return work_off(settings, answers, [process], records[WARM_UP:])
 
 
 def main():
@@ -83,7 +72,7 @@ def main():
     with apache_kafka(given.broker) as broker:
         for name in given.only * given.rounds:
             with fresh_topics(broker, given.models) as settings:
-                cpu, wall = work_off(name, settings, records[: WARM_UP + EVENTS[name]])
+                cpu, wall = measure(name, settings, records[: WARM_UP + EVENTS[name]])
             rounds[name].append((EVENTS[name] / cpu, EVENTS[name] / wall))
             print(f"{name}: {EVENTS[name] / cpu:,.0f} events per CPU second", file=sys.stderr)
 

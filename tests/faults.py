@@ -169,10 +169,9 @@ class Storm:
         self._have_two_workers()
         self._wait_until_serving()
         sleeper = self._take_worker()
-        sleeper.signal(signal.SIGSTOP)
-        self._wait_until_serving()
-        joins = len(sleeper.logged("Partitions assigned"))
-        sleeper.signal(signal.SIGCONT)
+        with sleeper.paused():
+            self._wait_until_serving()
+            joins = len(sleeper.logged("Partitions assigned"))
         self.workers.append(sleeper)
         sleeper.wait_for_log("Partitions assigned", joins + 1)
         yield

@@ -9,6 +9,7 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -135,6 +136,13 @@ class Process:
 
     def signal(self, number):
         self.popen.send_signal(number)
+
+    @contextmanager
+    def paused(self):
+        self.signal(signal.SIGSTOP)
+        wait_until(lambda: psutil.Process(self.pid).status() == psutil.STATUS_STOPPED)
+        yield
+        self.signal(signal.SIGCONT)
 
     def wait(self):
         return self.popen.wait(PATIENCE)

@@ -3,6 +3,7 @@
 It uses librdkafka and not the engine, so it shares neither a client nor a rule with the worker.
 """
 
+import dataclasses
 import json
 import random
 import threading
@@ -77,6 +78,12 @@ def random_stream(seed, running=50, prefix="case"):
             cases[slot] = next(ids)
 
 
+def altered(checkpoint):
+    """Another model of the same shape."""
+    weights = {name: 0.9 * values for name, values in checkpoint.weights.items()}
+    return dataclasses.replace(checkpoint, weights=weights)
+
+
 class Follower:
     """Reads a topic's committed records in a thread. `keep` turns each into what is kept."""
 
@@ -115,7 +122,7 @@ class Audit(NamedTuple):
 
 
 class Oracle:
-    """Knows what was sent, in order, and predicts from each prefix anew. Takes models by version."""
+    """Knows what was sent, and predicts from each prefix anew. Takes models by version."""
 
     def __init__(self, settings, **checkpoints):
         self._predictors = {

@@ -24,6 +24,7 @@ class Marker(msgspec.Struct, frozen=True):
     partitions: int
     events: Position
     inbox: Position
+    state_id: str | None = None  # the state topic's id when this was written
     schema: int = SCHEMA
 
     def encode(self) -> bytes:

@@ -1,24 +1,20 @@
-"""Taking a partition over: fence its last owner, read its state, find where its input goes on."""
+"""Taking a partition over: fence its last owner, then read its state."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-import structlog
 from aiokafka import AIOKafkaClient, TopicPartition, errors
 
-from model.errors import UserError
 from monitor.engine import Outputs, Shard
-from monitor.kafka.marker import MARKER_KEY, Marker, Position
+from monitor.kafka.marker import MARKER_KEY, Marker
 from monitor.worker.context import Context
-from monitor.worker.extent import Extent, differ, find_extent
+from monitor.worker.extent import find_extent
 from monitor.worker.feed import UNPACK_RECORDS
 from monitor.worker.fetching import Batch, fetch, leader
 from monitor.worker.turns import let_traffic_pass
 from monitor.worker.writer import GIVE_UP_SECONDS, Writer
-
-log = structlog.get_logger(__name__)
 
 CLAIM = (b"!claim", b"{}")
 STATE_FETCH_BYTES = 1024 * 1024
@@ -34,15 +30,6 @@ async def claim(
     claimed_at = await writer.commit(Outputs(), CLAIM)
     source = TopicPartition(context.names.state, partition)
     first = (await find_extent(writer.client, source)).first
-    if first > 0:
-        context.meters.incidents.labels("state_deleted").inc()
-        log.error(
-            "Records were deleted from the state topic, so cases may have lost events. "
-            "Its cleanup.policy must be compact and nothing else.",
-            topic=source.topic,
-            partition=partition,
-            first_offset=first,
-        )
     marker = None
     async for records in _read(writer.client, source, first, claimed_at):
         async with context.turn:
@@ -84,53 +71,3 @@ async def _next_batch(client: AIOKafkaClient, source: TopicPartition, offset: in
             raise batch
         if batch.end > offset:
             return batch
-
-
-async def find_starts(
-    context: Context, client: AIOKafkaClient, partition: int, marker: Marker | None
-) -> Marker:
-    """Where the events and the inbox go on: at the marker, unless Kafka no longer has that."""
-    names = context.names
-    if marker and marker.partitions != context.partitions:
-        raise UserError(
-            f"The cases in {names.state} were spread over {marker.partitions} partitions, but "
-            f"{names.events} now has {context.partitions}. `aston reset` starts afresh."
-        )
-    starts = []
-    for topic, marked in (
-        (names.events, marker and marker.events),
-        (names.inbox, marker and marker.inbox),
-    ):
-        extent = await find_extent(client, TopicPartition(topic, partition))
-        offset, incident = go_on_from(marked, extent)
-        if incident and marked:
-            context.meters.incidents.labels(incident).inc()
-            where = {"topic": topic, "partition": partition}
-            log.error(INCIDENTS[incident], **where, marked=marked.offset, going_on_from=offset)
-        starts.append(Position(offset, extent.topic_id))
-    return Marker(context.partitions, *starts)
-
-
-INCIDENTS = {
-    "input_recreated": "The topic was deleted and created again. Reading it from its start; "
-    "what was unread in the old one is lost.",
-    "input_deleted": "Input was deleted before it was read, and is lost. Raise the topic's "
-    "retention, or add workers.",
-    "input_truncated": "The broker has lost input that was already answered. Going on from the "
-    "topic's present end.",
-}
-
-
-def go_on_from(marked: Position | None, extent: Extent) -> tuple[int, str | None]:
-    """The offset to read next, and the incident that makes it differ from the marker's."""
-    if marked is None:
-        return extent.first, None
-    if differ(marked.topic_id, extent.topic_id):
-        return extent.first, "input_recreated"
-    if marked.offset < extent.first:
-        return extent.first, "input_deleted"
-    if marked.offset <= extent.end:
-        return marked.offset, None
-    if marked.topic_id and extent.topic_id:
-        return extent.end, "input_truncated"
-    return extent.first, "input_recreated"

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from aiokafka import AIOKafkaClient, TopicPartition, errors
+from aiokafka.client import CoordinationType
 from aiokafka.protocol import types
 from aiokafka.protocol.api import Request, RequestStruct, Response
+from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
 
 from monitor.worker.fetching import leader
@@ -40,6 +42,15 @@ async def find_topic_id(client: AIOKafkaClient, node: int, topic: str) -> str | 
         return None
     number = (answer.id_high % 2**64) << 64 | answer.id_low % 2**64
     return str(uuid.UUID(int=number)) if number else None
+
+
+async def find_group_offset(client: AIOKafkaClient, group: str, source: TopicPartition) -> int:
+    """-1 if the group has committed none."""
+    node = await client.coordinator_lookup(CoordinationType.GROUP, group)
+    answer = await client.send(
+        node, OffsetFetchRequest(group, [(source.topic, [source.partition])])
+    )
+    return max((offset for _, found in answer.topics for _, offset, *_ in found), default=-1)
 
 
 def differ(one: str | None, other: str | None) -> bool:

@@ -39,8 +39,10 @@ class ModelWatcher:
                 self._last_complaint = None
             else:
                 return self._load(version)
-        except (UserError, OSError) as error:
+        except UserError as error:
             self._report_refusal(version, str(error))
+        except Exception as error:  # Whatever is wrong with a new model, the old one must go on.
+            self._report_refusal(version, repr(error))
         return None
 
     def _load(self, version: str) -> Model:

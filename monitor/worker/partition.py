@@ -6,13 +6,15 @@ import time
 
 import structlog
 from aiokafka import TopicPartition, errors
+from msgspec.structs import replace
 
 from model.errors import UserError
 from monitor.engine import Outputs, Shard
 from monitor.kafka.marker import MARKER_KEY, Marker
-from monitor.worker.claim import claim, find_starts
+from monitor.worker.claim import claim
 from monitor.worker.context import Context
 from monitor.worker.feed import Feed
+from monitor.worker.starts import find_starts
 from monitor.worker.turns import let_traffic_pass
 from monitor.worker.writer import Writer
 
@@ -35,9 +37,8 @@ class Partition:
         self.sources = [
             TopicPartition(topic, number) for topic in (context.names.events, context.names.inbox)
         ]
-        # Both are None while the partition is being claimed.
         self.committed: Marker | None = None
-        self.events: Feed | None = None
+        self.events: Feed | None = None  # None while the partition is being claimed
         self.progress_at = time.monotonic()
         self._context = context
         self._woken = asyncio.Event()
@@ -112,13 +113,16 @@ class Partition:
 
     async def _serve(self, writer: Writer, shard: Shard, events: Feed, inbox: Feed) -> None:
         while not self._stopping:
-            if _next_feed(events, inbox) or self._may_tick(events, inbox):
+            if self._has_work(events, inbox):
                 await self._step(writer, shard, events, inbox)
             elif failure := events.failure or inbox.failure:
                 raise failure
             else:
                 self._woken.clear()
                 await self._woken.wait()
+
+    def _has_work(self, events: Feed, inbox: Feed) -> bool:
+        return _next_feed(events, inbox) is not None or self._may_tick(events, inbox)
 
     def _may_tick(self, *feeds: Feed) -> bool:
         return self._tick_due and all(feed.caught_up_within(FRESH_SECONDS) for feed in feeds)
@@ -127,7 +131,8 @@ class Partition:
         out = Outputs()
         async with self._context.turn:
             oldest = await self._work(shard, events, inbox, out)
-            marker = Marker(self._context.partitions, events.position, inbox.position)
+        assert self.committed
+        marker = replace(self.committed, events=events.position, inbox=inbox.position)
         if marker != self.committed or _has_records(out):
             await writer.commit(out, (MARKER_KEY, marker.encode()))
             self.committed = marker
@@ -149,8 +154,7 @@ class Partition:
                     )
             if self._may_tick(events, inbox) and not _next_feed(events, inbox):
                 self._tick_due = shard.tick(time.time(), out)
-            more = _next_feed(events, inbox) or self._may_tick(events, inbox)
-            if not more or time.monotonic() > deadline:
+            if not self._has_work(events, inbox) or time.monotonic() > deadline:
                 return oldest
             await let_traffic_pass()
 

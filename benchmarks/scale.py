@@ -1,0 +1,156 @@
+"""The worker at scale: many workers, partitions or cases, a long backlog, one very long case."""
+
+import time
+from contextlib import ExitStack
+from itertools import islice
+
+from benchmarks.rig import (
+    apache_kafka,
+    counting_follower,
+    describe_delays,
+    fresh_topics,
+    log_records,
+    log_stream,
+    paced,
+    parser,
+    read_stream,
+    timing_follower,
+    work_off,
+)
+from model.events import SECOND, Event
+from monitor.kafka.topics import Names
+from tests.processes import Process
+from tests.streams import encoded, new_producer, send
+
+MB = 1_000_000
+# For the runs of millions of events. Neither setting changes what a worker holds.
+QUICK = {"search": {"strategy": "argmax"}, "forecast": {"samples": 0}}
+
+
+def start(settings):
+    return Process("worker", "--port", 0, settings=settings)
+
+
+def watch_memory(worker, predictions):
+    """The highest resident memory until this worker has made so many predictions."""
+    highest = worker.memory_bytes()
+    while worker.metric("aston_predictions_total") < predictions:
+        time.sleep(0.5)
+        highest = max(highest, worker.memory_bytes())
+    return highest
+
+
+def workers(broker, given):
+    records = log_records(given.log, 102_000)
+    for count in 1, 2:
+        with fresh_topics(broker, given.models) as settings, ExitStack() as stack:
+            answers = stack.enter_context(counting_follower(settings))
+            running = [stack.enter_context(start(settings)) for _ in range(count)]
+            for worker in running:
+                worker.wait_for(lambda w=worker, share=4 // count: _partitions_of(w) == share)
+                worker.wait_until_ready()
+            work_off(settings, answers, running, records[:2000])
+            cpu, wall = work_off(settings, answers, running, records[2000:])
+        print(f"{count} at once: {100_000 / wall:,.0f} events/s, {100_000 / cpu:,.0f} per CPU s")
+
+
+def _partitions_of(worker):
+    assignments = worker.logged("Partitions assigned")
+    return assignments and len(assignments[-1]["partitions"])
+
+
+def partitions(broker, given):
+    records = log_records(given.log, 60_000)
+    with (
+        fresh_topics(broker, given.models, topics={"partitions": 100}) as settings,
+        counting_follower(settings) as answers,
+        start(settings) as worker,
+    ):
+        worker.wait_until_ready()
+        claim = max(line["seconds"] for line in worker.logged("Serving") if "seconds" in line)
+        work_off(settings, answers, [worker], records[:10_000])
+        cpu, _ = work_off(settings, answers, [worker], records[10_000:])
+        idle = worker.cpu_seconds()
+        time.sleep(5)
+        print(
+            f"100 partitions: claimed in {claim:.1f} s, {50_000 / cpu:,.0f} events per CPU s, "
+            f"{(worker.cpu_seconds() - idle) / 5:.1%} of a core when idle, "
+            f"{worker.memory_bytes() / MB:.0f} MB"
+        )
+
+
+def open_cases(broker, given):
+    """Cases of five events that never end, with a restart at each size."""
+    sample = [event for _, event, _ in read_stream(given.log)]
+    records = (encoded(f"case-{n // 5}", sample[n % len(sample)]) for n in range(5_000_000))
+    with fresh_topics(broker, given.models, **QUICK) as settings:
+        held = 0
+        for events in 100_000, 1_000_000, 5_000_000:
+            send(new_producer(settings), Names.of(settings).events, islice(records, events - held))
+            with start(settings) as worker:
+                highest = watch_memory(worker, events - held)
+                cases, held = worker.metric("aston_open_cases"), events
+                worker.stop()
+            with start(settings) as worker:
+                worker.wait_for_log("Partitions assigned")
+                cpu, began = worker.cpu_seconds(), time.monotonic()
+                while worker.get("/readyz")[0] != 200:
+                    time.sleep(0.1)
+                    highest = max(highest, worker.memory_bytes())
+                print(
+                    f"{cases:,.0f} open cases, {events:,} events: at most {highest / MB:.0f} MB; "
+                    f"recovered in {time.monotonic() - began:.1f} s "
+                    f"({worker.cpu_seconds() - cpu:.1f} CPU s)",
+                    flush=True,
+                )
+                worker.stop()
+
+
+def backlog(broker, given):
+    """Closing cases, all waiting in Kafka before the worker starts."""
+    events = 2_400_000
+    with fresh_topics(broker, given.models, **QUICK) as settings:
+        records = (encoded(*message) for message in log_stream(given.log, events))
+        send(new_producer(settings), Names.of(settings).events, records)
+        with start(settings) as worker:
+            for done in range(events // 6, events + 1, events // 6):
+                print(
+                    f"{done:,} events: at most {watch_memory(worker, done) / MB:.0f} MB", flush=True
+                )
+
+
+def long_case(broker, given):
+    """Every other event belongs to one case of 10,000, of which each hundredth comes late."""
+    stream = list(log_stream(given.log, 10_000))
+    records = []
+    for number, (case_id, event, end) in enumerate(stream):
+        second = number // 2 if number % 100 == 99 else number
+        records += [
+            encoded(case_id, event, end),
+            encoded("long", Event(event.activity, second * SECOND, event.resource)),
+        ]
+    with (
+        fresh_topics(broker, given.models) as settings,
+        timing_follower(settings) as answers,
+        start(settings) as worker,
+    ):
+        worker.wait_until_ready()
+        delays = paced(settings, answers, records, rate=1000)
+        others = describe_delays([delay for key, delay in delays if key != b"long"])
+        print(f"other cases: {others}; {len(worker.logged('Partitions assigned')) - 1} rebalances")
+
+
+RUNS = {run.__name__: run for run in (workers, partitions, long_case, backlog, open_cases)}
+
+
+def main():
+    options = parser(__doc__, log=True)
+    options.add_argument("--only", nargs="+", choices=RUNS, default=list(RUNS))
+    given = options.parse_args()
+    with apache_kafka(given.broker) as broker:
+        for name in given.only:
+            RUNS[name](broker, given)
+
+
+if __name__ == "__main__":
+    main()
