@@ -6,6 +6,7 @@ highest holds. Creating the next is the one step that changes the store: of two 
 can, and the other starts again from what the first did. So there is no lock to go stale.
 """
 
+import math
 import re
 import secrets
 from collections.abc import Callable, Iterable, Mapping
@@ -100,7 +101,7 @@ class ModelStore:
     ) -> tuple[str, Catalogue]:
         files = {**checkpoint.to_files(), CASE_KEYS: bytes(cases)}
         Checkpoint.from_files(files)  # what does not load must not be published
-        figures = {**_validation_score(checkpoint), **scores}
+        figures = _figures(checkpoint, scores)
         checksums = {file: sha256(data).hexdigest() for file, data in files.items()}
 
         def change(catalogue: Catalogue) -> Catalogue:
@@ -127,7 +128,7 @@ class ModelStore:
             except (FileExistsError, UserError) as error:
                 if self._latest() > number:
                     continue  # another writer won, and may have swept our folder away
-                raise UserError(f"{error}") from None
+                raise UserError(str(error)) from None
             # A writer that slept long enough could have filled the place of a swept catalogue.
             if self._latest() < number + CATALOGUES_KEPT:
                 self._sweep(number + 1, catalogue)
@@ -184,9 +185,11 @@ class ModelStore:
             raise UserError(f"The model store lacks {self.name}/{path}.") from None
 
 
-def _validation_score(checkpoint: Checkpoint) -> dict[str, float]:
-    losses = [point.validation_loss for point in checkpoint.curve]
-    return {"validation_loss": round(min(losses), 4)} if losses else {}
+def _figures(checkpoint: Checkpoint, scores: Mapping[str, float]) -> dict[str, float]:
+    """JSON has no NaN, so one would make the catalogue unreadable."""
+    loss = min((point.validation_loss for point in checkpoint.curve), default=math.nan)
+    figures = {"validation_loss": round(loss, 4), **scores}
+    return {name: value for name, value in figures.items() if math.isfinite(value)}
 
 
 def _catalogue_path(number: int) -> str:

@@ -1,8 +1,10 @@
 """From the workers' output to a window of cases, live accuracy and drift."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
+import structlog
 from kafka.consumer.fetcher import ConsumerRecord
 
 from model.events import Trace
@@ -15,7 +17,14 @@ from monitor.trainer.metrics import Metrics
 from monitor.trainer.scoring import Published, Scorer, Tally
 from monitor.trainer.window import Window
 
+log = structlog.get_logger(__name__)
+
 MOST_UNSORTED = 100_000
+WARN_AT = (100, 1000, 10_000)  # cases of a kind
+ADVICE = {
+    "expired": "Mark the last event with `end: true`, or set cases.end_activities",
+    "partial": "If cases now really begin so, run `aston train` on a recent export",
+}
 
 _decode_prediction = msgspec.json.Decoder(Published).decode
 
@@ -28,6 +37,7 @@ class Observer:
         self._assembler = CaseAssembler()
         self._scorer = Scorer()
         self._metrics = metrics
+        self._kinds: Counter[str] = Counter()
         self._scored: list[tuple[float, dict[str, Tally]]] = []
         self._drifts: list[DriftReport] = []
 
@@ -50,11 +60,18 @@ class Observer:
             self._scorer.forget(case.case_id, case.run)
         unfit = [flag for flag in case.flags if flag in ("partial", "backfilled")]
         kind = unfit[0] if unfit else case.outcome
-        self._metrics.cases.labels(kind).inc()
+        self._count_case(kind)
         if kind == "ended":
             self.window.add(Trace(case.case_id, case.events), case.run, arrived)
         else:
             self.window.discard(case.case_id, case.run)
+
+    def _count_case(self, kind: str) -> None:
+        self._metrics.cases.labels(kind).inc()
+        self._kinds[kind] += 1
+        count = self._kinds[kind]
+        if kind in ADVICE and count in WARN_AT and count > self._kinds["ended"]:
+            log.warning(f"Most cases are {kind}, and are not learnt from. {ADVICE[kind]}")
 
     def _take_prediction(self, value: bytes, arrived: float) -> None:
         if tallies := self._scorer.add(_decode_prediction(value)):

@@ -54,6 +54,7 @@ def look_back(reader: KafkaConsumer, settings: Settings, mark: ResetMark | None)
 
 
 def news(reader: KafkaConsumer) -> Iterator[ConsumerRecord]:
+    reader.resume(*reader.assignment())  # a round that failed midway leaves some paused
     return read_until(reader, reader.end_offsets(list(reader.assignment())))
 
 

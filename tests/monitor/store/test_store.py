@@ -6,6 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
+from math import nan
 
 import pytest
 from fsspec.config import conf
@@ -65,7 +66,7 @@ def test_another_reader_sees_each_version_as_it_was_published(location):
     assert reader.current() is None
     with pytest.raises(UserError, match=r"no model .* yet"):
         reader.load()
-    assert writer.publish(model(11), [trace("AB", "old")], {"similarity": 0.5}) == "v1"
+    assert writer.publish(model(11), [trace("AB", "old")], {"similarity": 0.5, "odd": nan}) == "v1"
     assert reader.current() == "v1"
     assert writer.publish(model(12)) == "v2"
     assert (mark_of(reader), mark_of(reader, "v1")) == (12, 11)
