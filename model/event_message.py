@@ -143,9 +143,8 @@ def _unpack(message: EventMessage, zone: tzinfo) -> tuple[str, Event, bool]:
     case_id, activity = as_name(message["case_id"]), as_name(message["activity"])
     if case_id is None or activity is None:
         raise BadEvent("missing_field", f"{'activity' if case_id else 'case_id'} is blank.")
-    get = message.get
-    resource, lifecycle, event_id = get("resource"), get("lifecycle"), get("event_id")
-    attributes = get("attributes")
+    resource, lifecycle = message.get("resource"), message.get("lifecycle")
+    event_id, attributes = message.get("event_id"), message.get("attributes")
     event = Event(
         activity,
         parse_time(message["timestamp"], zone),
@@ -154,7 +153,7 @@ def _unpack(message: EventMessage, zone: tzinfo) -> tuple[str, Event, bool]:
         None if event_id is None else as_name(event_id),
         _scalars(attributes) if attributes else None,
     )
-    return case_id, event, get("end") is True
+    return case_id, event, message.get("end") is True
 
 
 def _scalars(attributes: dict[str, Any]) -> dict[str, Scalar] | None:

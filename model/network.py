@@ -21,6 +21,9 @@ class Network(nn.Module):
 
         self.hidden, self.window = hidden, size.window
         self.embeddings = nn.ModuleList(nn.Embedding(count, embedding) for count in ids)
+        for table in self.embeddings[1:]:
+            # Random vectors would tell cases apart from the start, which invites learning by heart.
+            nn.init.zeros_(table.weight)
         self.encoder = gru(len(ids) * embedding + floats)
         self.query = nn.Linear(hidden, hidden, bias=False)
         self.key = nn.Linear(hidden, hidden, bias=False)

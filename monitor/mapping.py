@@ -17,6 +17,7 @@ from monitor.config.mapping import FIELDS, MappingSettings
 Incoming = tuple[str, Event | None, bool]
 # Returns None for a message that the mapping passes over, and raises BadEvent for a bad one.
 Reader = Callable[[bytes | None], Incoming | None]
+Search = Callable[[Any], Any]
 
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 # An epoch time outside these years was read in the wrong unit.
@@ -66,7 +67,7 @@ class _Mapper:
             fields["attributes"] = message.get("attributes")
         return fields
 
-    def _evaluate(self, expressions: dict[str, Callable[[Any], Any]], message: Any) -> Any:
+    def _evaluate(self, expressions: dict[str, Search], message: Any) -> dict[str, Any]:
         values = {}
         for name, expression in expressions.items():
             if (value := expression(message)) is not None:
@@ -117,7 +118,7 @@ class _Debezium(_Mapper):
         return self._event(fields)
 
 
-def _compile(text: str) -> Callable[[Any], Any]:
+def _compile(text: str) -> Search:
     """Most expressions are a path of names, which plain look-ups follow ten times faster."""
     expression = jmespath.compile(text)
     tree = expression.parsed

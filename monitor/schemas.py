@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -16,7 +17,7 @@ from monitor.messages import (
 )
 from monitor.model_reports import ModelReport
 
-MESSAGES: dict[str, object] = {
+MESSAGES: dict[str, Any] = {
     "events": EventMessage,
     "predictions": PredictionMessage,
     "rejected": RejectedMessage,

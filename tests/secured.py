@@ -34,7 +34,7 @@ class SecuredKafka:
     """Users: `aston` for every mechanism, and for PLAIN one more named after each command."""
 
     kafka: LocalKafka
-    folder: Path  # ca.pem, client.pem and client.key
+    folder: Path  # ca.pem, client.pem, client.key and password
 
     def login(self, username="aston", mechanism="PLAIN"):
         """The [kafka] settings of a user, but for the namespace."""
@@ -45,6 +45,11 @@ class SecuredKafka:
             "password": PASSWORD,
             "mechanism": mechanism,
         }
+
+    def user(self, name, namespace="aston", **sections):
+        """Settings that can be handed to a process: the password is in a file."""
+        secret = {"password": None, "password_file": self.folder / "password"}
+        return Settings(kafka=self.login(name) | secret | {"namespace": namespace}, **sections)
 
     def superuser(self, namespace="aston", **sections):
         return Settings(kafka={"brokers": self.kafka.address, "namespace": namespace}, **sections)
@@ -93,6 +98,7 @@ def _pattern(request):
 @pytest.fixture(scope="session")
 def secured(local_kafka, tmp_path_factory):
     folder = tmp_path_factory.mktemp("certificates")
+    (folder / "password").write_text(f"{PASSWORD}\n")
     authority = trustme.CA()
     authority.cert_pem.write_to_path(folder / "ca.pem")
     server = authority.issue_cert("127.0.0.1")

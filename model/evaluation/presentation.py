@@ -21,7 +21,9 @@ def shown(value: float | None, style: Callable[[float], str]) -> str:
 
 
 def time_unit(seconds: float) -> str:
-    return next((unit for unit, size in TIME_UNITS.items() if seconds >= size), "ms")
+    return next(
+        (unit for unit, size in TIME_UNITS.items() if seconds >= size), "ms" if seconds else "s"
+    )
 
 
 def duration(seconds: float) -> str:

@@ -1,13 +1,18 @@
 """Scoring predicted suffixes."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
-from rapidfuzz.distance import DamerauLevenshtein, Levenshtein
+from rapidfuzz.distance import OSA, DamerauLevenshtein, Levenshtein
 from rapidfuzz.process import cpdist
 
 from model.evaluation.prefixes import Prefix
 from model.evaluation.tally import Tally
+
+# Past this product of two lengths, nothing may be inserted between swapped activities. That
+# restricted distance is bit-parallel; the full one would take hours on cases of 10,000 events.
+DAMERAU_CELLS = 500 * 500
 
 
 def tally_suffixes(tally: Tally, prefixes: Sequence[Prefix], suffixes: Sequence[str]) -> None:
@@ -35,10 +40,11 @@ def _tally_whole(tally: Tally, seen: list[int], predicted: list[str], actual: li
 
     # Damerau's distance is slow to find. It lies between the gap in length and Levenshtein's.
     damerau = distance.copy()
-    unsure = np.flatnonzero(distance > np.abs(predicted_length - true_length))
-    if unsure.size:
-        pairs = [predicted[row] for row in unsure], [actual[row] for row in unsure]
-        damerau[unsure] = cpdist(*pairs, scorer=DamerauLevenshtein.distance)
+    unsure = distance > np.abs(predicted_length - true_length)
+    small = predicted_length * true_length <= DAMERAU_CELLS
+    for chosen, metric in (unsure & small, DamerauLevenshtein), (unsure & ~small, OSA):
+        pairs = [*compress(predicted, chosen)], [*compress(actual, chosen)]
+        damerau[chosen] = cpdist(*pairs, scorer=metric.distance)
 
     similarity = 1 - distance / np.maximum(longer, 1)
     tally.average("similarity", similarity)

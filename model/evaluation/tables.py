@@ -144,4 +144,4 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 def _best(values: Sequence[float | None]) -> list[int]:
     top = max((value for value in values if value is not None), default=0)
-    return [index for index, value in enumerate(values) if value == top]
+    return [index for index, value in enumerate(values) if shown(value, SCORE) == SCORE(top)]

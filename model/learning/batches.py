@@ -16,6 +16,7 @@ Ints = NDArray[np.int64]
 HIDDEN_ACTIVITIES = 0.01
 HIDDEN_CATEGORIES = 0.1
 RARE = 10
+NOISE = 0.0
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,18 @@ def make_batch(
     skipped = np.maximum(counts - window, 0)
 
     ids, previous = examples.ids[events], examples.ids[steps, ACTIVITY]
+    floats = examples.floats[events]
     if hiding:
         rates, random = hiding
         ids[random.random(ids.shape) < rates[events]] = UNKNOWN
+        floats = floats + NOISE * random.standard_normal(floats.shape, np.float32)
         previous[: len(cuts)] = ids[places, ACTIVITY]
     return Batch(
         events=events,
         event_sizes=event_sizes,
         event_weights=(cut_counts / lengths)[case],
         ids=torch.as_tensor(ids, dtype=torch.int64, device=device),
-        floats=torch.as_tensor(examples.floats[events], device=device),
+        floats=torch.as_tensor(floats, device=device),
         by_case=torch.as_tensor(by_case, device=device),
         cuts=torch.as_tensor(places, device=device),
         starts=starts + skipped,

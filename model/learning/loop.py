@@ -30,7 +30,8 @@ from model.settings import TrainingSettings
 Progress = Callable[[int, int], None]
 
 VALIDATIONS = 20
-VALIDATION_CUTS = 16_384
+VALIDATION_CUTS = 8192
+SCALE = 150
 WARM_UP = 0.03  # of the budget
 AVERAGED = 0.05  # of the budget: the memory of the moving average
 
@@ -45,7 +46,7 @@ def budget(prefixes: int, settings: TrainingSettings) -> int:
     per_epoch = math.ceil(prefixes / settings.batch)
     if settings.steps or settings.epochs:
         return settings.steps or per_epoch * (settings.epochs or 0)
-    return min(round(150 * math.sqrt(per_epoch)), 12_000)
+    return min(round(SCALE * math.sqrt(per_epoch)), 12_000)
 
 
 class Learner:

@@ -34,9 +34,7 @@ def mark_unfinished(
 
 def _chances_of_having_ended(traces: Sequence[Trace], end: int | None) -> NDArray[np.float64]:
     last_times = np.array([trace.events[-1].time for trace in traces])
-    if end is None:
-        end = _end_of_log(min(trace.events[0].time for trace in traces), last_times)
-    silences = np.maximum(end - last_times, 0)
+    silences = np.maximum((end_of_log(traces) if end is None else end) - last_times, 0)
     chances = np.ones(len(traces))
     for pairs in (False, True):
         for cases, pauses in _by_last_step(traces, pairs):
@@ -45,9 +43,10 @@ def _chances_of_having_ended(traces: Sequence[Trace], end: int | None) -> NDArra
     return chances
 
 
-def _end_of_log(start: int, last_times: NDArray[np.int64]) -> int:
+def end_of_log(traces: Sequence[Trace]) -> int:
     """The last event's time, but for a few that are mistyped far into the future."""
-    latest = np.sort(last_times)[-(len(last_times) // 50 + 1) :]
+    start = min(trace.events[0].time for trace in traces)
+    latest = np.sort([trace.events[-1].time for trace in traces])[-(len(traces) // 50 + 1) :]
     leaps = np.flatnonzero(np.diff(latest) > latest[:-1] - start)
     return int(latest[leaps[0] if len(leaps) else -1])
 

@@ -106,9 +106,7 @@ class TopicSettings(Section):
     open_cases: Name | None = Field(default=None, examples=["aston.open_cases"])
     """Name a topic here to have one flat row kept in it for each open case."""
     worker_group: Name | None = Field(default=None, examples=["aston.worker"])
-    """The workers' consumer group."""
-    trainer_group: Name | None = Field(default=None, examples=["aston.trainer"])
-    """The trainer's consumer group."""
+    """The workers' consumer group. Nothing else uses one."""
     transaction_prefix: Name | None = Field(default=None, examples=["aston.worker-"])
     """How the workers' transactional ids begin. The partition's number follows."""
     partitions: int = Field(default=4, ge=1, le=10_000)

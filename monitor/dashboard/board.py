@@ -1,9 +1,9 @@
 """All that the dashboard knows. It is handed records, and is touched only by the event loop."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import structlog
@@ -12,7 +12,7 @@ from model.events import SECOND, clamped_datetime
 from monitor.alerts.watch import Change, alert_message
 from monitor.config import Settings
 from monitor.dashboard.alerts import Alert
-from monitor.dashboard.case import Key, decode_prediction
+from monitor.dashboard.case import Key, checked_time, decode_prediction
 from monitor.dashboard.health import Health
 from monitor.dashboard.register import Register
 from monitor.dashboard.stream import Ring
@@ -39,8 +39,7 @@ class Record(NamedTuple):
 class Link:
     """How the reading of Kafka stands."""
 
-    state: Literal["connecting", "loading", "live"] = "connecting"
-    progress: float = 0
+    progress: float = 0  # of loading
     problem: str | None = None
     behind: int = 0  # offsets that we have yet to read
     worker_lag: int | None = None
@@ -55,7 +54,7 @@ class Board:
         self.ring = Ring()
         self.link = Link()
         self.health = Health()
-        self.register = Register(settings.dashboard)
+        self.register = Register(settings.dashboard, loading=True)
         self.model: str | None = None
         self._revision = 0
         self._assembler = CaseAssembler()
@@ -81,7 +80,8 @@ class Board:
         link, register = self.link, self.register
         return {
             "revision": self.revision,
-            "state": "offline" if link.problem else link.state,
+            "state": "offline" if link.problem else "loading" if register.loading else "live",
+            "loaded": not register.loading,
             "problem": link.problem,
             "progress": round(link.progress, 3),
             "now": clamped_datetime(self.now),
@@ -117,6 +117,13 @@ class Board:
         alerts = [Alert(each["id"], each["rule"], each["kind"]) for each in messages]
         self.register.add_open((case.case_id, case.run), case.events, alerts)
 
+    def go_live(self) -> Iterator[None]:
+        """Ends the loading, in as many small steps as there are cases."""
+        yield from map(self.register.count, self.register)
+        self.register.loading = False
+        self.note({"progress": 1})
+        self.ring.skip()
+
     def note(self, changes: dict[str, Any]) -> None:
         """Take news of the link."""
         if any(getattr(self.link, name) != value for name, value in changes.items()):
@@ -127,20 +134,18 @@ class Board:
 
     def start_afresh(self) -> None:
         self._revision += 1
-        self.register = Register(self.settings.dashboard)
+        self.register = Register(self.settings.dashboard, loading=False)
         self.health.forget_rejections()
         self.ring.skip()
 
     def _take_prediction(self, record: Record) -> None:
         message = decode_prediction(record.value)
-        if message["position"] < 1 or message["timestamp"].tzinfo is None:
-            raise ValueError("A prediction needs a position and a time with its zone.")
         key = message["case_id"], message["run"]
         before = self._outcome(key)
         if self.register.add_prediction(message, record.value):
             self.model = message["model"]
             self.health.predictions.add(record.time)
-            if self.link.state == "live":
+            if not self.register.loading:
                 self.ring.publish("prediction", message["case_id"], record.value)
             self._announce(key, before)
 
@@ -153,9 +158,8 @@ class Board:
 
     def _take_alert(self, record: Record) -> None:
         message = _decode_alert(record.value)
-        if message["timestamp"].tzinfo is None:
-            raise ValueError("An alert needs a time with its zone.")
-        if self.register.add_alert(message) and self.link.state == "live":
+        checked_time(message["timestamp"])
+        if self.register.add_alert(message) and not self.register.loading:
             self.ring.publish("alert", message["case_id"], record.value)
 
     def _take_rejection(self, record: Record) -> None:
@@ -172,6 +176,6 @@ class Board:
 
     def _announce(self, key: Key, before: str | None) -> None:
         outcome = self._outcome(key)
-        if outcome not in (before, None) and self.link.state == "live":
+        if outcome not in (before, None) and not self.register.loading:
             news = {"case_id": key[0], "run": key[1], "outcome": outcome}
             self.ring.publish("case", key[0], encode(news))

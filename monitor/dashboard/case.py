@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from datetime import datetime
 from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple, TypeVar, cast
@@ -17,8 +18,10 @@ from monitor.messages import Flag, PredictionMessage
 
 # Of each earlier prediction, so many steps are kept. The latest is kept whole.
 PATH_STEPS = 50
-FIGURES = struct.Struct("<IIfffff")
+# Position, length of the path, confidence, the event's own probability, and seconds remaining.
+FIGURES = struct.Struct("<IIff3f")
 UNKNOWN = -1.0
+MILLISECOND = SECOND // 1000
 
 Outcome = Literal["ended", "expired", "replaced"]
 Key = tuple[str, str | None]  # case id and run
@@ -62,6 +65,7 @@ class Step(msgspec.Struct, gc=False):
     notes: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
     figures: bytes | None = None
+    lateness: int = 0  # remaining time runs from the case's last event, which a late one is not
 
     @classmethod
     def of(cls, event: Event) -> "Step":
@@ -77,10 +81,12 @@ class Step(msgspec.Struct, gc=False):
         if self.figures is None:
             return None
         position, length, confidence, probability, *seconds = FIGURES.unpack(self.figures)
-        finish = tuple(self.time + round(each * 1000) * (SECOND // 1000) for each in seconds)
+        gist = position, self.path, length, round(confidence, 4)
         if probability == UNKNOWN:
-            return Outlook(position, self.path, length, round(confidence, 4), None, None)
-        return Outlook(position, self.path, length, round(confidence, 4), probability, finish)
+            return Outlook(*gist, None, None)
+        last = self.time + self.lateness
+        finish = tuple([last + round(each * 1000) * MILLISECOND for each in seconds])
+        return Outlook(*gist, round(probability, 6), finish)
 
 
 class Case(msgspec.Struct, gc=False, eq=False):
@@ -109,16 +115,22 @@ class Case(msgspec.Struct, gc=False, eq=False):
         current = self.outcome is None and self.newest and self.predicted == self.position
         return self.newest.outlook if current and self.newest else None
 
-    def add_prediction(self, message: PredictionMessage, raw: bytes, event: Event) -> None:
+    def add_prediction(self, step: Step, message: PredictionMessage, raw: bytes) -> None:
         position = message["position"]
-        step = self._unanswered(event) if position <= self.position else None
-        if step is None:
-            insort(self.steps, step := Step.of(event), key=_time)
+        is_latest = position >= self.position
+        if position <= self.position and (place := self._unanswered(step)) is not None:
+            self.steps[place] = step
+        else:
+            insort(self.steps, step, key=_time)
+        if "late" in message["flags"]:
+            last = next(
+                each for each in reversed(self.steps) if is_latest or each.model is not None
+            )
+            step.lateness = last.time - step.time
         self.predicted, self.newest = position, step
         self.position = max(self.position, position)
         self.packed = bytes(memoryview(_compress(raw)))  # a copy, without the compressor's slack
         self.add_flags(message["flags"])
-        _note_prediction(step, message, (self.steps[-1].time - step.time) / SECOND)
 
     def add_flags(self, flags: Iterable[Flag]) -> None:
         """All flags stay, except that a backfill may bring a partial case its beginning."""
@@ -138,25 +150,51 @@ class Case(msgspec.Struct, gc=False, eq=False):
         self.steps = sorted(steps, key=_time)
         self.position = max(self.position, len(events))
 
-    def _unanswered(self, event: Event) -> Step | None:
-        """The step for an event that another topic told of first."""
-        for place in range(bisect_left(self.steps, event.time, key=_time), len(self.steps)):
+    def _unanswered(self, wanted: Step) -> int | None:
+        """The place of this event, if another topic told of it first."""
+        for place in range(bisect_left(self.steps, wanted.time, key=_time), len(self.steps)):
             step = self.steps[place]
-            if step.time > event.time:
+            if step.time > wanted.time:
                 break
-            if step.model is None and _identity(step) == _identity(event):
-                return step
+            if step.model is None and _identity(step) == _identity(wanted):
+                return place
         return None
 
 
-def event_of(message: PredictionMessage) -> Event:
-    time = to_time(message["timestamp"])
-    return Event(message["activity"], time, message.get("resource"), message.get("lifecycle"))
+def answered_step(message: PredictionMessage) -> Step:
+    """Raises ValueError for figures that no worker would send."""
+    forecast, path = message["forecast"], expected_path(message)
+    is_new = forecast and forecast["surprise"]["unknown_activity"]
+    step = Step(
+        shared(message["activity"]),
+        shared(message.get("lifecycle")),
+        shared(message.get("resource")),
+        checked_time(message["timestamp"]),
+        shared(message["model"]),
+        shared((*message["flags"], "unknown_activity") if is_new else tuple(message["flags"])),
+    )
+    figures = [next_steps(message).get(path[0] if path else None, 0)]
+    if forecast:
+        left = forecast["remaining_seconds"]
+        figures += forecast["surprise"]["probability"], left["p10"], left["p50"], left["p90"]
+    if not 0 < message["position"] < 2**32 or min(figures) < 0 or max(figures) > 1e30:
+        raise ValueError("A figure of a prediction is out of range.")
+    if not message["closed"]:
+        step.path = shared(tuple(map(shared, path[:PATH_STEPS])))
+        figures += [UNKNOWN] * (5 - len(figures))
+        step.figures = FIGURES.pack(message["position"], len(path), *figures)
+    return step
+
+
+def checked_time(moment: datetime) -> int:
+    if moment.tzinfo is None:
+        raise ValueError("A time lacks its zone.")
+    return to_time(moment)
 
 
 def history_of(message: PredictionMessage) -> list[Event]:
     return [
-        Event(step["activity"], to_time(step["timestamp"]), lifecycle=step["lifecycle"])
+        Event(step["activity"], checked_time(step["timestamp"]), lifecycle=step["lifecycle"])
         for step in message.get("history", ())
     ]
 
@@ -177,22 +215,3 @@ def next_steps(message: PredictionMessage) -> dict[str | None, float]:
 
 def _identity(step: Step | Event) -> tuple[object, ...]:
     return step.time, step.activity, step.lifecycle
-
-
-def _note_prediction(step: Step, message: PredictionMessage, lateness: float) -> None:
-    forecast = message["forecast"]
-    step.model = shared(message["model"])
-    is_new = forecast and forecast["surprise"]["unknown_activity"]
-    step.notes = shared((*message["flags"], *["unknown_activity"] * bool(is_new)))
-    if message["closed"]:
-        return
-    path = expected_path(message)
-    step.path = shared(tuple(map(shared, path[:PATH_STEPS])))
-    figures = [UNKNOWN] * 4
-    if forecast:
-        # Remaining time runs from the case's last event, which a late one is not.
-        left = forecast["remaining_seconds"]
-        seconds = (left["p10"], left["p50"], left["p90"])
-        figures = [forecast["surprise"]["probability"], *(lateness + each for each in seconds)]
-    confidence = next_steps(message).get(path[0] if path else None, 0)
-    step.figures = FIGURES.pack(message["position"], len(path), confidence, *figures)

@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from operator import attrgetter
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 import msgspec
 from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
+from kafka.errors import KafkaError
 
+from model.errors import UserError
 from monitor.config import Settings
 from monitor.dashboard.board import OUTPUTS, Board, Record
 from monitor.engine.journal import Entry, Kind, decode_versioned
@@ -25,16 +27,11 @@ BATCH = 2000
 FETCH_WAIT_MS = 50
 REASSIGN_SECONDS = 10
 
-T = TypeVar("T")
+# Has the event loop take the steps of a lazy iterator, and returns when it is done.
+Hand = Callable[[Iterator[None]], None]
 Offsets = dict[TopicPartition, int]
 
 _entries = msgspec.json.Decoder(Entry)
-
-
-class Hand(Protocol):
-    """Has the event loop do something with each item, and returns when it is done."""
-
-    def __call__(self, action: Callable[[T], None], items: Iterable[T]) -> None: ...
 
 
 class Feed:
@@ -49,9 +46,12 @@ class Feed:
 
     def run(self) -> None:
         options = {"max_poll_records": BATCH, "fetch_max_wait_ms": FETCH_WAIT_MS}
-        with consumer(self._settings, **options) as reader:
-            self._load(reader)
-            self._follow(reader)
+        try:
+            with consumer(self._settings, **options) as reader:
+                self._load(reader)
+                self._follow(reader)
+        except KafkaError as error:  # the client itself outwaits an outage
+            raise UserError(f"The dashboard cannot read its topics: {error}") from None
 
     def _load(self, reader: KafkaConsumer) -> None:
         partitions = assign_all(reader, *self._kinds, self._names.state)
@@ -61,7 +61,6 @@ class Feed:
         state_ends = reader.end_offsets(list(set(partitions) - set(outputs)))
         starts = reader.beginning_offsets(partitions)
         self._total = sum(end - starts[each] for each, end in (ends | state_ends).items())
-        self._note(state="loading")
         stored = []
         for partition, end in state_ends.items():
             stored += stored_cases(self._state(read_until(reader, {partition: end})))
@@ -69,8 +68,8 @@ class Feed:
             reader.seek(partition, max(starts[partition], self._start(*partition)))
         for batch in self._counted(in_time_order(reader, ends)):
             self._take(batch)
-        self._hand(self._board.take_stored, stored)
-        self._note(state="live", progress=1, shifts=dict(self._shifts))
+        self._hand(map(self._board.take_stored, stored))
+        self._hand(self._board.go_live())
 
     def _follow(self, reader: KafkaConsumer) -> None:
         assigned = time.monotonic()
@@ -78,7 +77,7 @@ class Feed:
             fetched = reader.poll(timeout_ms=200)
             for partition, records in fetched.items():
                 if partition.topic == self._names.state and self._read_state(records):
-                    self._hand(Board.start_afresh, [self._board])
+                    self._hand(map(Board.start_afresh, [self._board]))
             if fetched:
                 self._note(shifts=dict(self._shifts))
                 self._take(heapq.merge(*fetched.values(), key=attrgetter("timestamp")))
@@ -94,7 +93,7 @@ class Feed:
             if (kind := self._kinds.get(record.topic))
             and record.offset >= self._start(record.topic, record.partition)
         ]
-        self._hand(self._board.take, outputs)
+        self._hand(map(self._board.take, outputs))
 
     def _start(self, topic: str, partition: int) -> int:
         return self._mark.start(topic, partition) if self._mark else 0
@@ -122,7 +121,7 @@ class Feed:
             self._note(progress=min(self._done / self._total, 0.99), shifts=dict(self._shifts))
 
     def _note(self, **changes: Any) -> None:
-        self._hand(self._board.note, [changes])
+        self._hand(map(self._board.note, [changes]))
 
 
 def _shift(record: ConsumerRecord) -> int | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import pairwise
+from math import log1p
 from typing import TypeVar
 
 from monitor.dashboard.case import Case, next_steps
@@ -18,6 +19,8 @@ class Flow:
         self.with_lifecycle = False
         self.followed: Counter[Edge] = Counter()
         self.visits: Counter[str] = Counter()
+        # How far into their cases the visits lie. Logarithms, so that long loops count for little.
+        self.depths: Counter[str] = Counter()  # in SCALE
         self.open: Counter[str] = Counter()
         self.alerting: Counter[str] = Counter()
         self.rules: Counter[str] = Counter()
@@ -30,8 +33,9 @@ class Flow:
         whole = start == 0 and len(case.steps) >= case.position and "partial" not in case.flags
         for edge in pairwise([None, *labels] if whole else labels):
             _add(self.followed, edge, sign)
-        for name in labels[bool(start) :]:
+        for place, name in enumerate(labels[bool(start) :], start):
             _add(self.visits, name, sign)
+            _add(self.depths, name, sign * round(SCALE * log1p(place)))
 
     def count_present(self, case: Case, sign: int) -> None:
         """Count where the case stands and what it is expected to need."""

@@ -8,16 +8,16 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition
 from kafka.errors import KafkaError
 
-from model.errors import UserError
 from monitor.config import Settings
 from monitor.dashboard.feed import Feed
 from monitor.kafka.clients import consumer
-from monitor.kafka.reading import assign_all
 from monitor.kafka.topics import Names
 
 PERIOD_SECONDS = 2
-TIMEOUT_MS = 8000
+TIMEOUT_MS = 5000
 STALL_SECONDS = 30
+# Asked for the offsets of a partition with no leader, kafka-python raises KeyError.
+FAILURES = (KafkaError, LookupError)
 
 
 class Gauge:
@@ -43,14 +43,15 @@ class Gauge:
     def _measure(self, reader: KafkaConsumer) -> dict[str, Any]:
         positions = self._feed.positions
         try:
-            asked = positions or [TopicPartition(self._names.predictions, 0)]
-            ends = reader.end_offsets(list(asked), TIMEOUT_MS)
-        except KafkaError:
+            ends = {}
+            for topic in {self._names.predictions, *(each.topic for each in positions)}:
+                ends |= reader.end_offsets(_partitions(reader, topic), TIMEOUT_MS)
+        except FAILURES:
             self._moved = time.monotonic()
             return {"problem": "The broker does not answer. Still trying.", "worker_lag": None}
         return {
             "problem": None,
-            "behind": sum(max(ends[each] - at, 0) for each, at in positions.items()),
+            "behind": sum(max(ends.get(each, 0) - at, 0) for each, at in positions.items()),
             "worker_lag": self._worker_lag(reader),
             "workers_stalled": time.monotonic() - self._moved > STALL_SECONDS,
         }
@@ -58,14 +59,14 @@ class Gauge:
     def _worker_lag(self, reader: KafkaConsumer) -> int | None:
         """None if we may not ask."""
         try:
-            inputs = assign_all(reader, self._names.events)
+            inputs = _partitions(reader, self._names.events)
             firsts = reader.beginning_offsets(inputs, TIMEOUT_MS)
             read = {
                 each: max(firsts[each], reader.committed(each, timeout_ms=TIMEOUT_MS) or 0)
                 for each in inputs
             }
             ends = reader.end_offsets(inputs, TIMEOUT_MS)
-        except (KafkaError, UserError):
+        except FAILURES:
             self._moved = time.monotonic()
             return None
         # A transactional producer's last commit marker takes an offset that nobody reads.
@@ -73,3 +74,9 @@ class Gauge:
         if not lag or sum(read.values()) != self._read:
             self._read, self._moved = sum(read.values()), time.monotonic()
         return lag
+
+
+def _partitions(reader: KafkaConsumer, topic: str) -> list[TopicPartition]:
+    if not (numbers := reader.partitions_for_topic(topic)):
+        raise LookupError(topic)
+    return [TopicPartition(topic, number) for number in numbers]

@@ -1,8 +1,10 @@
-"""Search, sorting and paging. Each is a pass or two over a column, never a sort of every case."""
+"""Search, sorting and paging. Each takes a pass or two over a column."""
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from itertools import repeat
+from operator import contains
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -19,6 +21,7 @@ Sort = Literal[
     "attention", "case", "activity", "started", "last_event", "events", "confidence", "finish"
 ]
 Slots = NDArray[np.intp]
+Numbers = NDArray[np.float64]
 
 
 class Query(msgspec.Struct, forbid_unknown_fields=True):
@@ -42,6 +45,7 @@ class Index:
         self._numbers = np.empty((len(NUMBERS), 0))
         self._states = np.empty(0, np.int8)
         self._cases, self._names, self._labels, self._texts = (np.empty(0, object),) * 4
+        self._by_name: Slots = np.empty(0, np.intp)
 
     def put(self, case: Case, with_lifecycle: bool) -> None:
         if (slot := self._slots.get(case)) is None:
@@ -56,7 +60,7 @@ class Index:
     def remove(self, case: Case) -> None:
         slot = self._slots.pop(case)
         self._states[slot] = FREE
-        self._cases[slot] = self._names[slot] = self._texts[slot] = None
+        self._cases[slot] = self._texts[slot] = None
         self._free.append(slot)
 
     def count(self, query: Query, now: int) -> int:
@@ -66,12 +70,9 @@ class Index:
         """How many cases match, and the page that was asked for or the whole list."""
         slots = self._matching(query, now)
         start, stop = (0, len(slots)) if whole else (query.offset, query.offset + query.limit)
-        keys = self._keys(query.sort, query.order == "desc", slots)
-        if keys.dtype == object and query.order == "desc":
-            places = ranked(keys, max(len(keys) - stop, 0), len(keys) - start)[::-1]
-        else:
-            places = ranked(keys, start, stop)
-        return len(slots), list(self._cases[slots[places]])
+        keys = self._keys(query.sort, slots) * (-1 if query.order == "desc" else 1)
+        keys[np.isnan(keys)] = np.inf  # what is not known comes last either way
+        return len(slots), list(self._cases[slots[ranked(keys, start, stop)]])
 
     def _matching(self, query: Query, now: int) -> Slots:
         chosen = self._states == (OPEN if query.state == "open" else FINISHED)
@@ -82,19 +83,30 @@ class Index:
         slots = np.flatnonzero(chosen)
         if query.activity is not None:
             slots = slots[self._labels[slots] == np.array(query.activity, object)]
-        for word in set(query.q.casefold().split()):
-            slots = _where(slots, (word in text for text in self._texts[slots].tolist()))
+        if wanted := query.q.strip().casefold():
+            slots = _where(slots, map(contains, self._texts[slots].tolist(), repeat(wanted)))
         if query.rule is not None:
             slots = _where(slots, (_breaks(case, query.rule) for case in self._cases[slots]))
         return slots
 
-    def _keys(self, sort: Sort, descending: bool, slots: Slots) -> NDArray[Any]:
-        if sort in ("case", "activity"):
-            return (self._names if sort == "case" else self._labels)[slots]
-        keys = self._column(sort)[slots] * (-1 if descending else 1)
-        return np.where(np.isnan(keys), np.inf, keys)  # what is not known comes last either way
+    def _keys(self, sort: Sort, slots: Slots) -> Numbers:
+        if sort == "case":
+            return self._name_ranks()[slots]
+        if sort == "activity":
+            labels = self._labels[slots].tolist()
+            ranks = {name: rank for rank, name in enumerate(sorted(set(labels), key=_natural))}
+            return np.fromiter(map(ranks.__getitem__, labels), float, len(labels))
+        return self._column(sort)[slots]
 
-    def _column(self, name: str) -> NDArray[np.float64]:
+    def _name_ranks(self) -> Numbers:
+        # Few names have changed since the last time, and a stable sort of sorted data is one pass.
+        order = np.append(self._by_name, np.arange(len(self._by_name), len(self._names)))
+        self._by_name = order[np.argsort(self._names[order], kind="stable")]
+        ranks = np.empty(len(order))
+        ranks[self._by_name] = np.arange(len(order))
+        return ranks
+
+    def _column(self, name: str) -> Numbers:
         return self._numbers[NUMBERS.index(name)]  # type: ignore[no-any-return]
 
     def _take_slot(self) -> int:
@@ -102,22 +114,23 @@ class Index:
             size = len(self._states)
             more = size // 2 + 1024
             self._numbers = np.pad(self._numbers, ((0, 0), (0, more)))
-            self._states, self._cases, self._names, self._labels, self._texts = (
-                np.concatenate([column, np.zeros(more, column.dtype)])
-                for column in (self._states, self._cases, self._names, self._labels, self._texts)
+            self._states = np.pad(self._states, (0, more), constant_values=FREE)
+            self._cases, self._names, self._labels, self._texts = (
+                np.append(column, np.full(more, "", object))
+                for column in (self._cases, self._names, self._labels, self._texts)
             )
             self._free = list(reversed(range(size, size + more)))
         return self._free.pop()
 
 
-def ranked(keys: NDArray[Any], start: int, stop: int) -> Slots:
+def ranked(keys: Numbers, start: int, stop: int) -> Slots:
     """`argsort(keys, kind="stable")[start:stop]`, sorting only the keys that fall in that range."""
     stop = min(stop, len(keys))
     if start >= stop:
         return np.empty(0, np.intp)
-    parted = np.partition(keys, [start, stop - 1])
-    below = keys < parted[start : start + 1]
-    between = np.flatnonzero(~below & (keys <= parted[stop - 1 : stop]))
+    least, most = np.partition(keys, [start, stop - 1])[[start, stop - 1]]
+    below = keys < least
+    between = np.flatnonzero(~below & (keys <= most))
     skipped = int(below.sum())
     ordered: Slots = between[np.argsort(keys[between], kind="stable")]
     return ordered[start - skipped : stop - skipped]

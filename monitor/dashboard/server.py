@@ -18,6 +18,7 @@ from monitor.messages import encode
 
 STATIC = Path(__file__).with_name("static")
 PAGES = ("/", "/case", "/process", "/health")
+WHILE_LOADING = ("/api/status", "/api/stream")
 MAX_SUBSCRIBERS = 500
 MAX_EXPORTS = 4
 STALL_SECONDS = 30
@@ -91,6 +92,8 @@ class Api:
         )
         if not is_public and not self._access.admits(request):
             return _refusal(401, "Send the token as `Authorization: Bearer TOKEN`, or sign in.")
+        if self._board.register.loading and not is_public and request.path not in WHILE_LOADING:
+            return _refusal(503, "The topics are still being read. Try again shortly.")
         try:
             return await handler(request)
         except msgspec.DecodeError as error:

@@ -6,9 +6,8 @@ import gc
 import signal
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import CancelledError
-from typing import TypeVar
 
 from aiohttp import web
 
@@ -24,8 +23,6 @@ from monitor.kafka.topics import prepare_topics
 SLICE_SECONDS = 0.005
 # A case id of 1,000 characters takes up to 12,000 in an address.
 MAX_LINE_BYTES = 32_768
-
-T = TypeVar("T")
 
 
 def run_dashboard(settings: Settings, announce: Callable[[str], None]) -> None:
@@ -62,11 +59,10 @@ async def serving(board: Board, access: Access) -> AsyncIterator[str]:
         await runner.cleanup()
 
 
-async def in_slices(action: Callable[[T], None], items: Iterable[T]) -> None:
-    """Do it for each item, and let requests be answered every few milliseconds."""
+async def in_slices(steps: Iterator[None]) -> None:
+    """Take the steps, and let requests be answered every few milliseconds."""
     deadline = time.monotonic() + SLICE_SECONDS
-    for item in items:
-        action(item)
+    for _ in steps:
         if time.monotonic() > deadline:
             await asyncio.sleep(0)
             deadline = time.monotonic() + SLICE_SECONDS
@@ -78,10 +74,10 @@ async def _run(settings: Settings, access: Access, announce: Callable[[str], Non
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, endings.put_nowait, None)
 
-    def hand(action: Callable[[T], None], items: Iterable[T]) -> None:
+    def hand(steps: Iterator[None]) -> None:
         if stop.is_set():
             raise CancelledError
-        asyncio.run_coroutine_threadsafe(in_slices(action, items), loop).result()
+        asyncio.run_coroutine_threadsafe(in_slices(steps), loop).result()
 
     def guarded(work: Callable[[], None]) -> None:
         try:
@@ -92,7 +88,7 @@ async def _run(settings: Settings, access: Access, announce: Callable[[str], Non
 
     board = Board(settings)
     feed = Feed(settings, board, hand, stop)
-    gauge = Gauge(settings, feed, lambda changes: hand(board.note, [changes]), stop)
+    gauge = Gauge(settings, feed, lambda changes: hand(map(board.note, [changes])), stop)
     async with serving(board, access) as address:
         # Daemons: they have nothing to save, and may be waiting for a broker that has gone.
         for work in (feed.run, gauge.run):

@@ -66,6 +66,7 @@ class Answerer:
             event, origin = question.event, question.origin
             if not predictor.is_plausible_start(events[0]):
                 question.flags.append("partial")
+            prediction = NOTHING_FOLLOWS if question.closed else next(predictions)
             message: PredictionMessage = {
                 "schema": SCHEMA,
                 "case_id": case_id,
@@ -75,10 +76,13 @@ class Answerer:
                 "timestamp": to_datetime(event.time),
                 "model": version,
                 "strategy": strategy,
-                **(NOTHING_FOLLOWS if question.closed else next(predictions)),
+                "suffix": prediction["suffix"],
+                "probability": prediction["probability"],
+                "alternatives": prediction["alternatives"],
+                "forecast": prediction["forecast"],
                 "closed": question.closed,
                 "flags": question.flags,
-                "source": origin and {"partition": origin.partition, "offset": origin.offset},
+                "source": origin.source if origin else None,
             }
             if event.resource is not None:
                 message["resource"] = event.resource

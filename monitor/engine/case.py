@@ -10,6 +10,7 @@ import msgspec
 from model.events import SECOND, Event, Scalar, is_named
 from model.predictor import Encoding, Request
 from monitor.alerts.watch import Alarm
+from monitor.messages import Source
 
 _time = attrgetter("time")
 
@@ -28,6 +29,10 @@ class Origin(msgspec.Struct, array_like=True, gc=False):
     offset: int
     sent: int  # milliseconds since the epoch
     replayed: bool = False
+
+    @property
+    def source(self) -> Source:
+        return {"partition": self.partition, "offset": self.offset}
 
 
 class Case(msgspec.Struct, gc=False):

@@ -65,12 +65,12 @@ class Casebook:
         flags: list[Flag] = []
         kind = Kind.ARRIVED
         if case is None:
-            case = self._begin(case_id, origin and f"{origin.partition}:{origin.offset}")
+            case = self._begin(case_id, _run(origin))
         elif self._passes_over(case, event, end, origin):
             return None
         elif begins_new_run(case, event, origin):
             earlier, kind = case, Kind.REUSED
-            case = self._begin(case_id, origin and f"{origin.partition}:{origin.offset}")
+            case = self._begin(case_id, _run(origin))
             self._forget(earlier)
             case.reused = True
             flags.append("reused_id")
@@ -185,6 +185,10 @@ class Casebook:
         del self.ended[case.case_id]
         case.forgotten = True
         self.journal += journal.tombstones(case)
+
+
+def _run(first: Origin | None) -> str | None:
+    return f"{first.partition}:{first.offset}" if first else None
 
 
 def _missing(history: list[Event], known: list[Event]) -> list[Event]:

@@ -150,11 +150,7 @@ class Shard:
             return 4 * len(events)
         except BadEvent as error:
             lines = b"\n".join(encode(event_message(case_id, e, letter.end)) for e in events)
-            source: Source | None = origin and {
-                "partition": origin.partition,
-                "offset": origin.offset,
-            }
-            self._reject(error, case_id.encode(), lines, source, out)
+            self._reject(error, case_id.encode(), lines, origin.source if origin else None, out)
             return 0
 
     def _take_event(self, case_id: str, event: Event | None, end: bool, origin: Origin) -> int:

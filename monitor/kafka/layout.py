@@ -8,7 +8,7 @@ from monitor.kafka.names import Names
 from monitor.kafka.rights import PRIVATE
 
 COMPACTED = ("state", "open_cases")
-# The open segment is never compacted, and a worker reads all of it when it starts.
+# Kafka compacts and deletes only closed segments, and by default closes them at 1 GiB.
 SEGMENT_BYTES = 64 * 1024 * 1024
 # No message of ours is larger. Kafka's own default is a little above.
 MESSAGE_BYTES = 1_000_000
@@ -29,9 +29,12 @@ class Finding:
 
 def layout_of(kind: str, settings: Settings, input_partitions: int, brokers: int) -> Layout:
     replication = settings.topics.replication or min(3, brokers)
-    configs = {"cleanup.policy": "delete"}
-    if kind in COMPACTED:
-        configs = {"cleanup.policy": "compact", "segment.bytes": str(SEGMENT_BYTES)}
+    configs = {"cleanup.policy": "compact" if kind in COMPACTED else "delete"}
+    if kind == "cases":
+        # The trainer's window is kept only here, and a slow process takes months to fill it.
+        configs |= {"retention.ms": "-1", "retention.bytes": str(4 * SEGMENT_BYTES)}
+    if kind in (*COMPACTED, "cases"):
+        configs["segment.bytes"] = str(SEGMENT_BYTES)
     if replication >= 3:
         configs["min.insync.replicas"] = "2"
     aligned = kind == "events" or kind in PRIVATE
@@ -74,9 +77,8 @@ def config_findings(kind: str, topic: str, configs: Mapping[str, str]) -> Iterat
     elif kind in ("events", "cases", "alerts") and "compact" in policy:
         text = f"The topic {topic} is compacted: a reader that falls behind will miss messages."
         yield Finding(text, fatal=False)
-    if kind != "events" and int(size := configs.get("max.message.bytes", MESSAGE_BYTES)) < (
-        MESSAGE_BYTES
-    ):
+    size = int(configs.get("max.message.bytes", MESSAGE_BYTES))
+    if kind != "events" and size < MESSAGE_BYTES:
         yield Finding(
             f"The topic {topic} takes at most {size} bytes at once, so a very large event could "
             f"stop its partition. Have max.message.bytes raised to {MESSAGE_BYTES} or more.",

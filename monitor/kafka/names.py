@@ -21,7 +21,6 @@ class Names:
     state: str
     open_cases: str | None
     worker_group: str
-    trainer_group: str
     transaction_prefix: str
 
     @classmethod
@@ -32,27 +31,19 @@ class Names:
             **{kind: getattr(chosen, kind) or f"{prefix}.{kind}" for kind in TOPICS},
             open_cases=chosen.open_cases,
             worker_group=worker_group,
-            trainer_group=chosen.trainer_group or f"{prefix}.trainer",
             transaction_prefix=chosen.transaction_prefix or f"{worker_group}-",
         )
 
     def __post_init__(self) -> None:
-        for named in (self.topics, self.groups):
-            kinds: dict[str, str] = {}
-            for kind, name in named.items():
-                if (other := kinds.setdefault(name, kind)) != kind:
-                    raise UserError(
-                        f"topics.{other} and topics.{kind} are both {name}. They must differ."
-                    )
+        kinds: dict[str, str] = {}
+        for kind, name in self.topics.items():
+            if (other := kinds.setdefault(name, kind)) != kind:
+                raise UserError(f"topics.{other} and topics.{kind} are both {name}: change one.")
 
     @property
     def topics(self) -> dict[str, str]:
         """The name of each topic in use, by its kind: {"events": "aston.events", ...}."""
         return {kind: name for kind in (*TOPICS, "open_cases") if (name := getattr(self, kind))}
-
-    @property
-    def groups(self) -> dict[str, str]:
-        return {"worker_group": self.worker_group, "trainer_group": self.trainer_group}
 
     def transactional_id(self, partition: int) -> str:
         return f"{self.transaction_prefix}{partition}"

@@ -20,7 +20,7 @@ NEEDS: dict[Role, dict[str, tuple[str, ...]]] = {
         "DescribeConfigs": ("events", *OUTPUTS, *PRIVATE, "open_cases"),
     },
     "trainer": {
-        "Read": ("events", "predictions", "cases", "state", "models", "trainer_group"),
+        "Read": ("events", "predictions", "cases", "state", "models"),
         "Write": ("models",),
     },
     "dashboard": {"Read": (*OUTPUTS, "models", "state"), "Describe": ("events", "worker_group")},
@@ -69,4 +69,4 @@ def topics_among(rights: list[Right]) -> list[str]:
 def _resource(kind: str) -> Resource:
     if kind == "transaction_prefix":
         return "transactional-id"
-    return "group" if kind.endswith("_group") else "topic"
+    return "group" if kind == "worker_group" else "topic"

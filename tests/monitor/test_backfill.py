@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from itertools import groupby
 from pathlib import Path
 
@@ -91,7 +92,7 @@ def test_helpdesk_cut_at_a_date_goes_on_as_if_it_had_been_streamed_whole(
     path = export(tmp_path / "export.csv", [t for t in past if t.events])
     for _ in range(2):
         outcome = aston("backfill", path, settings=settings)
-    open_cases = int(outcome.stdout.split()[2])
+    open_cases = int(re.search(r"(\d+) open cases", outcome.stdout)[1])
     assert list(read_topic(settings, Names.of(settings).events)) == []
 
     feed = messages_of(item for item in stream if item[1].time > cut - 24 * HOUR)

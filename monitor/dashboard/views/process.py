@@ -1,6 +1,7 @@
 """The process as a graph: its busiest activities, and the main routes between them."""
 
 from itertools import product
+from math import expm1
 from typing import Annotated, Any
 
 import msgspec
@@ -13,19 +14,20 @@ MAIN_SHARE = 0.2
 
 
 class Asked(msgspec.Struct, forbid_unknown_fields=True):
-    activities: Annotated[int, msgspec.Meta(ge=1, le=60)] = 16  # on the map
+    activities: Annotated[int, msgspec.Meta(ge=1, le=60)] = 24  # on the map
 
 
 def view(flow: Flow, asked: Asked) -> dict[str, Any]:
-    names = {*flow.visits, *flow.to_come}
+    names = {*flow.visits, *(name for name, total in flow.to_come.items() if total >= SCALE / 2)}
     listed = sorted(names, key=lambda name: (-flow.visits[name], -flow.to_come[name], name))
-    mapped = listed[: asked.activities]
+    mapped = listed[: min(asked.activities, len(flow.visits))]
     return {
-        "total": len(names),
+        "total": len(flow.visits),
         "activities": [
             {
                 "label": name,
                 "visits": flow.visits[name],
+                "depth": round(expm1(flow.depths[name] / SCALE / (flow.visits[name] or 1)), 2),
                 "open": flow.open[name],
                 "alerting": flow.alerting[name],
                 "to_come": flow.to_come[name] / SCALE,

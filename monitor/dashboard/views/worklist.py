@@ -11,7 +11,7 @@ from monitor.dashboard.case import Case, Outlook
 from monitor.dashboard.index import Query
 from monitor.dashboard.register import Register
 
-STEPS_SHOWN = 12
+STEPS_SHOWN = 8
 CHOICES = 500
 
 

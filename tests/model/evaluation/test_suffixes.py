@@ -56,3 +56,8 @@ def test_the_shortcuts_agree_with_the_definitions(predicted, actual):
     assert found["similarity_damerau"] == pytest.approx(
         DamerauLevenshtein.normalized_similarity(predicted, actual)
     )
+
+
+def test_swaps_count_once_in_very_long_suffixes_too():
+    found = figures(trace("X" + "ABCD" * 200), "BACD" * 200)
+    assert found["similarity_damerau"] == pytest.approx(3 / 4)

@@ -7,7 +7,7 @@ import { h, show } from "./dom.js";
 import { header, notices, signIn } from "./frame.js";
 import * as health from "./health/view.js";
 import { live, watch } from "./live.js";
-import { empty } from "./parts.js";
+import { chance, empty } from "./parts.js";
 import * as process from "./process/view.js";
 import * as worklist from "./worklist/view.js";
 
@@ -33,9 +33,9 @@ async function drawView() {
   const [url, name, asked, { status }] = [location.href, viewName(), parameters(), live];
   let content;
   try {
-    const data = await VIEWS[name].load(asked, status);
+    const data = status.loaded && (await VIEWS[name].load(asked));
     if (url !== location.href) return;
-    content = VIEWS[name].render(data, asked, live.status);
+    content = data ? VIEWS[name].render(data, asked, live.status) : empty("Reading the topics", chance(status.progress));
   } catch (error) {
     if (!(error instanceof Refusal)) return live.lost || console.error(error);
     content = empty("This cannot be shown", error.message, h("a", { href: "./" }, "Go to the worklist"));
@@ -45,6 +45,7 @@ async function drawView() {
   if (shown.name !== undefined && shown.name !== name) {
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
+    VIEWS[name].arrive?.();
   }
   shown = { name, revision: status.revision, at: Date.now() };
 }
@@ -94,6 +95,7 @@ addEventListener("popstate", () => {
   wake();
 });
 addEventListener("keydown", onKey);
+history.scrollRestoration = "manual";
 followLinks();
 drawFrame();
 watch(onStatus);

@@ -49,15 +49,15 @@ export const line = (points, kind) => (x, y) => [
 export const band = (low, high) => (x, y) =>
   stretched(s("polygon.band", { points: through([...low, ...high.toReversed()], x, y) }));
 
-export const bars = (points, width, kind) => (x, y) =>
+export const bars = (points, width) => (x, y) =>
   points.filter(([, value]) => value > 0).map(([a, b, tip]) => s("rect.column", {
-    class: kind, x: `${x(a)}%`, width: `${0.8 * (x(a + width) - x(a))}%`,
+    x: `${x(a)}%`, width: `${0.8 * (x(a + width) - x(a))}%`,
     y: `${y(b)}%`, height: `${Math.max(0.6, 100 - y(b))}%`,
   }, s("title", tip)));
 
 export const level = (value, text, kind) => (x, y) => [
   s("line.mark", { class: kind, x1: 0, x2: "100%", y1: `${y(value)}%`, y2: `${y(value)}%` }),
-  s("text.mark", { class: kind, x: 4, y: `${y(value)}%`, dy: -5 }, text),
+  s("text.mark", { class: kind, x: "100%", dx: 8, y: `${y(value)}%`, dy: 4 }, text),
 ];
 
 /** Marks are [x, text]. Where they crowd, only the last is named. */

@@ -16,7 +16,7 @@ const FORMATS = {
   full: formatter({ dateStyle: "medium", timeStyle: "long", hourCycle: "h23" }),
 };
 const WHOLE = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
-const SHORT = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 2 });
+const SHORT = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
 
 export const ms = (time) => new Date(time).getTime();
 export const secondsBetween = (from, to) => (ms(to) - ms(from)) / 1000;
@@ -27,7 +27,8 @@ export const plural = (number, one, many = `${one}s`) => `${count(number)} ${num
 export const words = (name) => name.replaceAll("_", " ");
 
 export function percent(share) {
-  if (share > 0 && share < 0.005) return "<1%";
+  if (share > 0 && share < 0.0001) return "<0.01%";
+  if (share < 0.0095) return `${+(share * 100).toPrecision(1)}%`;
   if (share < 1 && share >= 0.995) return ">99%";
   return `${Math.round(share * 100)}%`;
 }
@@ -67,6 +68,18 @@ export function clip(text, most) {
   if (letters.length <= most) return text;
   const tail = Math.floor(most * 0.4);
   return `${letters.slice(0, most - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `550 12px ${getComputedStyle(document.body).fontFamily}`;
+
+export const widthOf = (text) => ruler.measureText(text).width;
+
+/** SVG has no ellipsis of its own. */
+export function fit(text, pixels) {
+  let most = Math.min(text.length, Math.ceil(pixels / 4));
+  while (most > 5 && widthOf(clip(text, most)) > pixels) most--;
+  return clip(text, most);
 }
 
 /** A label's activity and, if it ends in one of XES's standard transitions, its lifecycle. */

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { h, s } from "./dom.js";
-import { count, percent, when } from "./format.js";
+import { count, when } from "./format.js";
 import { connect, live } from "./live.js";
 
 const FAR_BEHIND = 20_000;
@@ -50,8 +50,6 @@ export function notices() {
   return [
     status.state === "offline" &&
       h("p.notice.warning", h("b", "Kafka cannot be read, so this page is stale. "), status.problem),
-    status.state === "loading" &&
-      h("p.notice", `Reading the topics (${percent(status.progress)}). The figures are not complete yet.`),
     status.state === "live" && status.workers_stalled && h("p.notice.warning",
       h("b", "No worker is answering. "), `${count(status.worker_lag)} events are waiting, so this page is behind.`),
     status.state === "live" && status.behind > FAR_BEHIND &&

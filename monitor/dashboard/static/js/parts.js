@@ -24,7 +24,7 @@ export function activity(label) {
 
 export const step = (label, kind) => h("span.step", { class: kind }, activity(label));
 
-/** An expected path on one line. Steps that do not fit are hidden, and the tooltip has them. */
+/** An expected path on one line. The tooltip has the steps that do not fit. */
 export function path({ path: labels, steps }) {
   if (!steps) return h("span.step.end", "Ends here");
   const more = steps > labels.length ? ` → ${steps - labels.length} more` : "";

@@ -1,13 +1,13 @@
 // The beam's continuations as a tree that grows downwards: shared beginnings are drawn once.
 
 import { h, s } from "../dom.js";
-import { clip, labelParts, percent, plural } from "../format.js";
+import { fit, labelParts, percent, plural, widthOf } from "../format.js";
 import { card } from "../parts.js";
 
 const WAYS = 5;
 const RUN_SHOWN = 4; // steps drawn of a stretch with no fork
-const BOX = { width: 164, height: 26 };
-const CELL = { width: 176, height: 42 };
+const BOX = { width: 184, height: 26 };
+const CELL = { width: 196, height: 42 };
 
 export function branches({ prediction, recent }) {
   const ways = [prediction, ...prediction.alternatives].slice(0, WAYS);
@@ -16,12 +16,16 @@ export function branches({ prediction, recent }) {
   const columns = arrange(root, 0, 0, nodes);
   const size = [columns * CELL.width, (Math.max(...nodes.map((node) => node.row)) + 1) * CELL.height - 12];
   const covered = ways.reduce((sum, way) => sum + way.probability, 0);
+  const expected = JSON.stringify(prediction.forecast?.path ?? prediction.suffix);
   return card("Ways it could go",
-    `The likeliest whole ${ways.length > 1 ? "paths" : "path"}, with ${percent(Math.min(covered, 1))} of the probability.`,
+    [
+      `The whole paths that the search found, with ${percent(Math.min(covered, 1))} of the probability.`,
+      expected !== JSON.stringify(prediction.suffix) && " The expected path differs: it is the one nearest to all that may happen.",
+    ],
     h("div.scroll", { tabindex: 0 }, s("svg.branches", {
       viewBox: `0 0 ${size.join(" ")}`, width: size[0], role: "img",
       "aria-label": ways.map((way) => `${percent(way.probability)}: ${way.suffix.slice(0, 20).join(", ") || "ends"}`).join(". "),
-    }, nodes.map((node) => node.children.map((child) => link(node, child, covered))), nodes.map(box))));
+    }, nodes.map((node) => node.children.toReversed().map((child) => link(node, child, covered))), nodes.map(box))));
 }
 
 /** The nodes for step `depth` of these ways. A long stretch with no fork is cut short. */
@@ -69,5 +73,5 @@ function box(node) {
     s("title", node.title ?? node.label),
     s("rect", { x: -BOX.width / 2, ...BOX, rx: node.kind === "end" ? 13 : 6 }),
     s("text", { y: 17, "text-anchor": "middle" },
-      clip(name, lifecycle ? 25 - lifecycle.length : 24), lifecycle && s("tspan.lifecycle", ` ${lifecycle}`)));
+      fit(name, BOX.width - 12 - widthOf(lifecycle ?? "")), lifecycle && s("tspan.lifecycle", ` ${lifecycle}`)));
 }

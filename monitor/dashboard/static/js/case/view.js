@@ -1,23 +1,29 @@
-import { address } from "../address.js";
+import { address, go } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { duration, ms, percent, plural, range, relative, secondsBetween, when, words } from "../format.js";
 import { activity, card, chance, figure, finishWord, flag, moment, outcome, table } from "../parts.js";
+import { lastList } from "../worklist/view.js";
 import { branches } from "./branches.js";
 import { comparison } from "./comparison.js";
 import { history } from "./history.js";
 import { timeline } from "./timeline.js";
 
-const CHANCES_SHOWN = 12;
+const CHANCES_SHOWN = 60;
 
 export const restMs = 200;
 export const title = ({ id }) => id ?? "Case";
 export const load = ({ id, run, until, at }) => get("case", { id, run, until, at });
 
+export function onKey(event) {
+  if (event.key === "Escape") go(lastList.address);
+}
+
 export function render(data, asked, status) {
   const { prediction } = data;
   return [
     h("div.heading",
+      h("div.back", h("a", { href: lastList.address }, "← Worklist")),
       h("h1", h("bdi", data.case_id)), outcome(data.outcome), data.flags.map(flag), otherRuns(data)),
     h("div.tiles", figures(data, status)),
     alerts(data, status),
@@ -60,6 +66,7 @@ function alerts(data, { now }) {
     h("b", h("bdi", alert.rule)),
     h("span", alert.summary ?? `A ${words(alert.kind)} alert, from before what the topic still holds.`),
     h("span.hint",
+      isRaised(alert) && alert.evidence?.deadline && `due ${relative(alert.evidence.deadline, now)} · `,
       alert.raised_at && `raised ${relative(alert.raised_at, now)}`,
       alert.cleared_at && ` · cleared ${relative(alert.cleared_at, now)}`));
   return newest.length > 0 && h("section.alarms", { "aria-label": "Alerts" },
@@ -73,8 +80,8 @@ function chances(forecast) {
   const shown = names.sort((a, b) => share(b) - share(a)).slice(0, CHANCES_SHOWN);
   const cell = (value) => (value >= 0.005 ? chance(value) : h("span.hint", "–"));
   return card("Chances", names.length > shown.length && `The likeliest ${shown.length} of ${names.length} activities.`,
-    table("chances", ["Activity", "Comes next", "Still happens"], [
+    h("div.scroll.tall", { tabindex: 0 }, table("chances", ["Activity", "Comes next", "Still happens"], [
       ...shown.map((name) => [activity(name), cell(next.get(name)), cell(ever.get(name))]),
       ...(forecast.ends >= 0.005 ? [[h("i", "The case ends"), cell(forecast.ends), null]] : []),
-    ]));
+    ])));
 }

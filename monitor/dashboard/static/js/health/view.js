@@ -1,6 +1,6 @@
 import { change } from "../address.js";
 import { get } from "../api.js";
-import { bars, chart, evenTicks, roundTicks } from "../chart.js";
+import { bars, chart, evenTicks, line, roundTicks } from "../chart.js";
 import { h } from "../dom.js";
 import { amount, count, ms, percent, plural, when, words } from "../format.js";
 import { card, empty, figure, moment, select, table } from "../parts.js";
@@ -39,29 +39,30 @@ function figures(data, status) {
   ];
 }
 
-function columns(description, data, value, tip, kind) {
+function overTime(description, data, value, tip, layer) {
   const width = data.bar_seconds * 1000;
   const [from, to] = [ms(data.bars[0].time), ms(data.bars.at(-1).time) + width];
-  const points = data.bars.map((bar) => [ms(bar.time), value(bar), `${when(bar.time, "second")}: ${tip(bar)}`]);
+  const points = data.bars.filter((bar) => value(bar) !== null)
+    .map((bar) => [ms(bar.time), value(bar), `${when(bar.time, "second")}: ${tip(bar)}`]);
   return chart(description,
     { ticks: evenTicks(from, to, 5), label: (time) => when(time, "hour") },
     { ticks: roundTicks(Math.max(4, ...points.map(([, height]) => height))), label: count },
-    bars(points, width, kind));
+    layer(points, width));
 }
 
 function throughput(data) {
   const busiest = Math.max(...data.bars.map((bar) => bar.predictions)) / data.bar_seconds;
   const [factor, unit] = busiest >= 2 ? [1, "second"] : busiest >= 1 / 30 ? [60, "minute"] : [3600, "hour"];
   return card("Throughput", `Predictions a ${unit}.`,
-    columns("Throughput over time", data, (bar) => (bar.predictions * factor) / data.bar_seconds,
-      (bar) => `${plural(bar.predictions, "prediction")}, ${count(bar.rejections)} rejected`));
+    overTime("Throughput over time", data, (bar) => (bar.predictions * factor) / data.bar_seconds,
+      (bar) => `${plural(bar.predictions, "prediction")}, ${count(bar.rejections)} rejected`, bars));
 }
 
 function lag(data, status) {
   const known = data.bars.some((bar) => bar.lag !== null);
   return card("Lag", `Events waiting for a worker. The dashboard itself is ${plural(status.behind, "message")} behind.`,
     known
-      ? columns("Lag over time", data, (bar) => bar.lag ?? 0, (bar) => plural(bar.lag ?? 0, "event"), "warning")
+      ? overTime("Lag over time", data, (bar) => bar.lag, (bar) => plural(bar.lag, "event"), (points) => line(points))
       : empty("Not known", "It takes the right to describe the input topic and the workers' group."));
 }
 

@@ -45,7 +45,7 @@ function work(activities) {
     each.open ? h("a", { href: address("./", { activity: each.label }) }, count(each.open)) : h("span.hint", "–"),
     h("span.chance", gauge(each.to_come / most), h("span", amount(each.to_come))),
   ]);
-  return card("Work to come", "How many of the open cases are expected still to need each activity.",
+  return card("Work to come", "Open cases that are expected still to need each activity.",
     rows.length ? table("work", ["Activity", "Here now", "To come"], rows) : empty("No open cases"),
     busy.length > LISTED && h("p.hint", `And ${plural(busy.length - LISTED, "activity", "activities")} with less.`));
 }

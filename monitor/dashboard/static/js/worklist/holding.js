@@ -5,7 +5,10 @@ import { get, post } from "../api.js";
 let shown = { query: null, cases: [] };
 
 export const keyOf = (row) => JSON.stringify([row.case_id, row.run]);
-const isHeld = () => document.querySelector(".cases tbody:is(:hover, :focus-within)") !== null;
+// A finger leaves a hover behind where it last touched.
+const isHeld = () =>
+  document.querySelector(".cases tbody :focus-visible") ||
+  (matchMedia("(any-pointer: fine), (pointer: none)").matches && document.querySelector(".cases tbody:hover"));
 
 export async function loadRows(query) {
   const data = await get("cases", query);

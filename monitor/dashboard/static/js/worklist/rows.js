@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { duration, ms, plural, range, relative, secondsBetween, when } from "../format.js";
-import { activity, caseAddress, chance, finishWord, flag, moment, outcome, path, step } from "../parts.js";
+import { caseAddress, chance, finishWord, flag, moment, outcome, path, step } from "../parts.js";
 import { keyOf } from "./holding.js";
 
 const lines = (first, ...second) => [h("div.first", first), h("div.second", second)];
@@ -25,12 +25,12 @@ function alerts(row, { now }) {
 }
 
 function soFar(row, { now }) {
-  const earlier = row.recent.slice(0, -1);
-  return lines(
-    h("b", { title: row.recent.join(" → ") }, activity(row.recent.at(-1))),
-    moment(row.last_event, now), row.resource && [" by ", h("bdi", row.resource)],
-    earlier.length > 0 && [" · after ", activity(earlier.at(-1))]);
+  return lines(recent(row), moment(row.last_event, now), row.resource && [" by ", h("bdi", row.resource)]);
 }
+
+/** Laid out from the last step backwards, so it is the earliest that find no room. */
+const recent = (row) =>
+  h("div.path.backwards", { title: row.recent.join(" → ") }, row.recent.toReversed().map((label) => step(label)));
 
 function expected(row) {
   if (row.outcome) return null;
@@ -50,7 +50,7 @@ const CASE = { name: "Case", kind: "case", sort: "case", cell: identity };
 const open = (status) => [
   CASE,
   { name: "Alerts", kind: "alerts", sort: "attention", cell: alerts, hint: "Alerts first, then the earliest expected finish" },
-  { name: "Last event", kind: "past", sort: "last_event", cell: soFar },
+  { name: "So far", kind: "past", sort: "last_event", cell: soFar, hint: "Sorts by the time of the last event" },
   { name: "Expected path", kind: "future", cell: expected },
   {
     name: "Confidence", kind: "confidence", sort: "confidence", hint: "The chance that the next step is the one shown",
@@ -62,10 +62,7 @@ const open = (status) => [
 const FINISHED = [
   CASE,
   { name: "Outcome", kind: "alerts", cell: alerts },
-  {
-    name: "How it ended", kind: "future", sort: "activity",
-    cell: (row) => h("div.path.backwards", { title: row.recent.join(" → ") }, row.recent.toReversed().map((label) => step(label))),
-  },
+  { name: "How it ended", kind: "future", sort: "activity", cell: (row) => lines(recent(row), row.resource && ["by ", h("bdi", row.resource)]) },
   {
     name: "Took", kind: "confidence",
     cell: (row) => lines(duration(secondsBetween(row.started, row.last_event)), `from ${when(row.started, "day")}`),

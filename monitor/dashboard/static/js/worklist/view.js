@@ -16,7 +16,21 @@ const queryOf = ({ state, only, q, activity, rule, sort, order, offset }) =>
 
 export const load = (asked) => loadRows(queryOf(asked));
 
+/** Where the reader was, for when they come back from a case. */
+export const lastList = { address: "./", leftFrom: null, scroll: 0, link: null };
+
+export function arrive() {
+  if (lastList.link && lastList.address === lastList.leftFrom) {
+    scrollTo(0, lastList.scroll);
+    links().find((link) => link.href === lastList.link)?.focus({ preventScroll: true });
+  }
+  lastList.link = null;
+}
+
+const links = () => [...document.querySelectorAll(".cases tbody a")];
+
 export function render(data, asked, status) {
+  lastList.address = changed({});
   return [
     h("h1.hidden", "Worklist"),
     h("nav.tiles", { "aria-label": "Lists" },
@@ -42,7 +56,7 @@ function toolbar(data, asked) {
   const filter = (name, all, counts) => {
     const names = new Set([...Object.keys(counts), ...(asked[name] ? [asked[name]] : [])]);
     const options = [...names].sort().map((each) => [each, clip(each, 48)]);
-    return asked.state !== "finished" && options.length > 0 && select(`Filter by ${name}`, asked[name] ?? "",
+    return asked.state !== "finished" && options.length > 0 && select(all, asked[name] ?? "",
       [["", all], ...options], (value) => change({ [name]: value, offset: null }));
   };
   const download = address("api/cases.csv", { ...queryOf(asked), offset: null, limit: null });
@@ -52,8 +66,8 @@ function toolbar(data, asked) {
       placeholder: "Search case, activity or resource",
       oninput: (event) => change({ q: event.target.value, offset: null }),
     }),
-    filter("activity", "Any activity", data.activities),
-    filter("rule", "Any alert, or none", data.rules),
+    filter("activity", "Filter by activity", data.activities),
+    filter("rule", "Filter by alert", data.rules),
     h("span.spacer"),
     data.moved && h("span.held", "Order held while you are in the list"),
     h("a.button", { href: download, download: true }, "Export CSV"));
@@ -78,6 +92,7 @@ function heading({ name, kind, sort, hint }, asked) {
 
 function openRow(event) {
   const link = event.target.closest("tr")?.querySelector("a");
+  Object.assign(lastList, { leftFrom: lastList.address, scroll: scrollY, link: link?.href });
   if (link && !event.target.closest("a") && getSelection().isCollapsed) go(link.getAttribute("href"));
 }
 
@@ -97,7 +112,6 @@ function pager({ total }, asked) {
 
 function nothing({ total }, asked, status) {
   const link = (text, values) => h("a", { href: changed(values) }, text);
-  if (status.state !== "live" && !status.open) return empty("Loading", "The topics are being read.");
   if (total) return empty("The list has grown shorter", link("Go to its first page", { offset: null }));
   if (asked.q || asked.activity || asked.rule) {
     return empty("No case matches", link("Clear the search and the filters", NO_FILTER),
@@ -116,11 +130,11 @@ function nothing({ total }, asked, status) {
 }
 
 export function onKey(event) {
-  const links = [...document.querySelectorAll(".cases tbody a")];
-  const at = links.indexOf(document.activeElement);
+  const rows = links();
+  const at = rows.indexOf(document.activeElement);
   if (event.key === "Escape" && at >= 0) document.activeElement.blur();
   const move = { j: 1, k: -1, ...(at >= 0 && { ArrowDown: 1, ArrowUp: -1 }) }[event.key];
   if (!move) return;
   event.preventDefault();
-  links[Math.max(0, Math.min(at + move, links.length - 1))]?.focus();
+  rows[Math.max(0, Math.min(at + move, rows.length - 1))]?.focus();
 }
