@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from model.events import stream_order
 from model.logs.reader import read_log
 from monitor.config import Settings
 from monitor.kafka.local import LocalKafka
 from monitor.kafka.topics import Names, prepare_topics
 from monitor.logging import configure_logging
-from monitor.replay import stream_order
 from tests.processes import wait_until
 from tests.streams import Follower, encoded, finish, new_admin, new_producer, send
 

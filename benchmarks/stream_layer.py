@@ -45,7 +45,7 @@ class ChecksumShard:
 
 
 class ChecksumEngine:
-    def open_shard(self, partition, partitions):
+    def open_shard(self, partition, partitions, home_of):
         return ChecksumShard()
 
     def close_shard(self, shard):

@@ -8,8 +8,9 @@ from model.errors import UserError
 from model.events import SECOND, Trace
 from monitor.config import Settings
 from monitor.config.cases import CaseSettings
-from monitor.engine.inbox import MAX_RECORD_BYTES, home_partition, seal
+from monitor.engine.inbox import MAX_RECORD_BYTES, seal
 from monitor.kafka.names import Names
+from monitor.kafka.partitioning import home_partition
 from monitor.kafka.sending import sender
 from monitor.kafka.topics import prepare_topics
 

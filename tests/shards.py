@@ -9,7 +9,8 @@ from model.events import SECOND, Event, format_time
 from model.predictor import Predictor
 from monitor.config import Settings
 from monitor.engine import Engine, Outputs
-from monitor.engine.inbox import home_partition, seal
+from monitor.engine.inbox import seal
+from monitor.kafka.partitioning import home_partition
 from tests.models import small_checkpoint
 from tests.traces import HOUR, START
 
@@ -51,7 +52,10 @@ class Rig:
     def restart(self, compact=False, **sections):
         self.sections |= sections
         self.engine = engine_for(**self.sections)
-        self.shards = [self.engine.open_shard(p, self.partitions) for p in range(self.partitions)]
+        self.shards = [
+            self.engine.open_shard(p, self.partitions, home_partition)
+            for p in range(self.partitions)
+        ]
         for partition, shard in enumerate(self.shards):
             if compact:
                 self.state[partition] = compacted(self.state[partition])

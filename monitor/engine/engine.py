@@ -5,7 +5,7 @@ from collections import Counter
 from model.predictor import Predictor
 from monitor.config import Settings
 from monitor.engine.answers import Answerer
-from monitor.engine.shard import Shard
+from monitor.engine.shard import Partitioner, Shard
 
 
 class Engine(Answerer):
@@ -18,8 +18,8 @@ class Engine(Answerer):
         self.rejections: Counter[str] = Counter()
         self._shards: list[Shard] = []
 
-    def open_shard(self, partition: int, partitions: int) -> Shard:
-        shard = Shard(self, self.rejections, partition, partitions, self.open_cases)
+    def open_shard(self, partition: int, partitions: int, home_of: Partitioner) -> Shard:
+        shard = Shard(self, self.rejections, partition, partitions, home_of, self.open_cases)
         self._shards.append(shard)
         return shard
 

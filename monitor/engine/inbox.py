@@ -3,7 +3,6 @@
 import zlib
 
 import msgspec
-from aiokafka.partitioner import murmur2
 
 from model.events import Event, Scalar
 from monitor.engine.case import Origin
@@ -30,12 +29,6 @@ class Letter(msgspec.Struct, array_like=True):
 
 
 _letters = msgspec.json.Decoder(Letter)
-
-
-def home_partition(case_id: str, partitions: int) -> int:
-    """Where Java's and Python's producers send a message with this key."""
-    digest: int = murmur2(case_id.encode())
-    return (digest & 0x7FFFFFFF) % partitions
 
 
 def seal(case_id: str, events: list[Event], end: bool, origin: Origin | None = None) -> bytes:

@@ -91,7 +91,7 @@ def clock_record(milliseconds: int) -> Record:
 
 def tombstones(case: Case) -> list[Record]:
     keys = [f"e{number}:{case.case_id}" for number in range(1, case.entries + 1)]
-    if case.alarms:
+    if case.alarms is not None:
         keys.append(f"a{case.case_id}")
     return [(key.encode(), None) for key in keys]
 

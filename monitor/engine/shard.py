@@ -22,6 +22,9 @@ RECORD_WORK = 12
 # A longer gap between two calls was a pause or an outage, which does not make cases idle.
 LONGEST_BEAT = 5.0
 
+# From a case id and the number of partitions to the one that holds the case.
+Partitioner = Callable[[str, int], int]
+
 
 class InputRecord(Protocol):
     @property
@@ -45,6 +48,7 @@ class Shard:
         rejections: Counter[str],
         partition: int,
         partitions: int,
+        home_of: Partitioner,
         open_cases: Callable[[], int],
     ) -> None:
         settings = answerer.settings
@@ -52,6 +56,7 @@ class Shard:
         self._publisher = Publisher(answerer, self.book)
         self._counts, self._rejections = answerer.counts, rejections
         self._partition, self._partitions = partition, partitions
+        self._home_of = home_of
         self._open_cases = open_cases
         self._rules = settings.cases
         self._max_ended = -(-settings.cases.max_ended // partitions)
@@ -124,7 +129,7 @@ class Shard:
             replayed = REPLAY_HEADER in record.headers
             origin = Origin(self._partition, record.offset, record.timestamp, replayed)
             if self.book.find(case_id) is None:
-                home = letters.home_partition(case_id, self._partitions)
+                home = self._home_of(case_id, self._partitions)
                 if home != self._partition:
                     letter = letters.seal(case_id, [event] if event else [], end, origin)
                     out.forwarded.append((home, case_id.encode(), letter))

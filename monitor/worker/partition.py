@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from model.errors import UserError
 from monitor.engine import Outputs, Shard
 from monitor.kafka.marker import MARKER_KEY, Marker
+from monitor.kafka.partitioning import home_partition
 from monitor.worker.claim import claim
 from monitor.worker.context import Context
 from monitor.worker.feed import Feed
@@ -86,7 +87,7 @@ class Partition:
         context, began = self._context, time.monotonic()
         feeds = context.poller.feeds
         writer = Writer(context.settings, context.names, self.number, self._batch_bytes)
-        shard = context.engine.open_shard(self.number, context.partitions)
+        shard = context.engine.open_shard(self.number, context.partitions, home_partition)
         feeds.update(dict.fromkeys(self.sources))
         try:
             marker = await claim(context, writer, shard, self.number, self._restoring)

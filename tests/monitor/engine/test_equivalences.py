@@ -11,10 +11,10 @@ from kafka.partitioner import murmur2
 from model.errors import UserError
 from model.event_message import parse_event
 from model.events import stream_order
-from monitor.engine.inbox import home_partition
 from monitor.engine.journal import Restorer
 from monitor.engine.offline import OfflineRun
 from monitor.engine.traces import TraceAssembler, stored_cases
+from monitor.kafka.partitioning import home_partition
 from monitor.messages import encode
 from tests.shards import TOPICS, Rig, answer, engine_for, event, forecast_of, messages_of
 from tests.traces import log
