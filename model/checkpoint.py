@@ -11,7 +11,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from model.errors import UserError
-from model.features import ACTIVITY, Features
+from model.features import ACTIVITY, TIME_FEATURES, Features
 from model.remaining import LEVELS, Timescale
 from model.settings import NetworkSettings, Recipe
 
@@ -73,6 +73,23 @@ class Checkpoint:
             DESCRIPTION_FILE: msgspec.json.encode({"format": FORMAT} | fields, order="sorted"),
             WEIGHTS_FILE: safetensors.numpy.save(self.weights),
         }
+
+    @classmethod
+    def blank(cls, activities: list[str], size: NetworkSettings) -> "Checkpoint":
+        """A model that has learnt nothing: all its weights are 0."""
+        centres, gains = [0.0] * TIME_FEATURES, [1.0] * TIME_FEATURES
+        features = Features(False, (), (), [activities, []], 1.0, centres, gains)
+        shapes = weight_shapes(features, size)
+        return cls(
+            weights={name: np.zeros(shape, np.float32) for name, shape in shapes.items()},
+            features=features,
+            recipe=Recipe(network=size),
+            timescale=Timescale(1.0, np.eye(len(LEVELS)).tolist()),
+            first_activities={},
+            longest_trace=1,
+            extent=Extent(0, 0, 0, 0, 0),
+            curve=[],
+        )
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "Checkpoint":

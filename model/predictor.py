@@ -35,7 +35,7 @@ from model.prediction import (
 from model.remaining import LEVELS, P10, P50, P90
 from model.settings import NetworkSettings
 
-__all__ = ["Encoding", "Predictor", "Request"]
+__all__ = ["Encoding", "Predictor", "Request", "compile_kernels"]
 
 # A case's id, its events, how many of them form the prefix, and its handle on the cache.
 Request = tuple[str, list[Event], int, Encoding]
@@ -206,6 +206,12 @@ class Predictor:
         if _is_past_milestone(request):
             forecast["remaining_seconds"] = {"p10": 0.0, "p50": 0.0, "p90": 0.0}
         return forecast
+
+
+def compile_kernels() -> None:
+    """Loads or compiles the kernels before there is a model. They are the same for every model."""
+    blank = Checkpoint.blank(["A"], NetworkSettings())
+    Predictor(blank, SearchSettings(), ForecastSettings(), cache_bytes=0).warm()
 
 
 def _is_past_milestone(request: Request) -> bool:
