@@ -51,7 +51,7 @@ def reader_options(settings: Settings) -> dict[str, Any]:
         "isolation_level": "read_committed",
         "auto_offset_reset": "earliest",
         "enable_auto_commit": False,
-        **({"fetch_max_wait_ms": embedded.FETCH_WAIT_MS} if is_embedded(settings) else {}),
+        **(embedded.READER_OPTIONS if is_embedded(settings) else {}),
     }
 
 

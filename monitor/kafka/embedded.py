@@ -11,6 +11,8 @@ from contextlib import contextmanager
 PARTITION_BYTES = 5 * 1024 * 1024
 # It never wakes a waiting fetch, so readers must not wait long.
 FETCH_WAIT_MS = 5
+# Its commit markers carry a wrong checksum.
+READER_OPTIONS = {"fetch_max_wait_ms": FETCH_WAIT_MS, "check_crcs": False}
 # kafka-python cannot negotiate versions with it.
 API_VERSION = (2, 3)
 CLUSTER_ID_PREFIX = "mockCluster"
