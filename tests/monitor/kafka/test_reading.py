@@ -5,6 +5,7 @@ import pytest
 from aiokafka import AIOKafkaConsumer
 from confluent_kafka import Producer
 
+from monitor.config import Settings
 from monitor.kafka import clients
 from monitor.kafka.reading import assign_all, latest, read_topic
 from tests.brokers import create_topic
@@ -63,3 +64,35 @@ def test_the_latest_records_are_found_however_rare(kafka_settings, topic, count,
         found = latest(reader, ends, count, lambda record: int(record.value) % every == 0)
         assert {partition: reader.position(partition) for partition in ends} == ends
     assert [int(record.value) for record in found] == list(range(0, 500, every))[::-1][:count][::-1]
+
+
+def test_a_partition_without_a_leader_is_waited_for(kafka_settings, topic):
+    with clients.producer(kafka_settings) as writer:
+        writer.send(topic, b"there", partition=1)
+    with clients.consumer(kafka_settings) as reader:
+        first, second = partitions = assign_all(reader, topic)
+        cluster = reader._fetcher._manager.cluster
+        leader_of = cluster.leader_for_partition
+
+        def during_an_election(ask, question):
+            leaderless = iter([-1] * 3)
+            cluster.leader_for_partition = lambda partition: (
+                next(leaderless, leader_of(second)) if partition == second else leader_of(first)
+            )
+            return ask(question)
+
+        assert during_an_election(reader.end_offsets, partitions) == {first: 0, second: 1}
+        assert during_an_election(reader.beginning_offsets, partitions) == {first: 0, second: 0}
+        found = during_an_election(reader.offsets_for_times, dict.fromkeys(partitions, 0))
+    assert (found[first], found[second].offset) == (None, 0)
+
+
+def test_transactions_are_read_from_the_embedded_broker(embedded):
+    settings = Settings(kafka={"brokers": embedded})
+    writer = Producer({"bootstrap.servers": embedded, "transactional.id": "writer"})
+    writer.init_transactions()
+    for value in (b"first", b"second"):
+        writer.begin_transaction()
+        writer.produce("topic", value, partition=0)
+        writer.commit_transaction()
+    assert [record.value for record in read_topic(settings, "topic")] == [b"first", b"second"]
