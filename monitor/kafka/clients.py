@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka import KafkaAdminClient, KafkaProducer
 
 from monitor.config import Settings
 from monitor.kafka import embedded
+from monitor.kafka.consumer import Consumer
 from monitor.kafka.probe import find_cluster
 from monitor.kafka.security import security_options
 
@@ -25,10 +26,10 @@ def producer(settings: Settings, **options: Any) -> KafkaProducer:
     return KafkaProducer(**_common(settings) | _topic_creation(settings) | options)
 
 
-def consumer(settings: Settings, **options: Any) -> KafkaConsumer:
+def consumer(settings: Settings, **options: Any) -> Consumer:
     """Starts at the earliest offset and commits nothing by itself."""
     ours = reader_options(settings) | _topic_creation(settings)
-    return KafkaConsumer(**_common(settings) | ours | options)
+    return Consumer(**_common(settings) | ours | options)
 
 
 def admin(settings: Settings) -> KafkaAdminClient:
