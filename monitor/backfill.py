@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from model.errors import UserError
 from model.events import SECOND, Trace
+from model.logs.unfinished import end_of_log
 from monitor.config import Settings
 from monitor.config.cases import CaseSettings
 from monitor.engine.inbox import MAX_RECORD_BYTES, seal
@@ -28,9 +29,8 @@ class Selection:
 
 def select_cases(traces: list[Trace], rules: CaseSettings) -> Selection:
     """A finished case is kept if the log shows cases going on after as long a pause."""
-    log_end = max((trace.events[-1].time for trace in traces), default=0)
     pauses = (b.time - a.time for trace in traces for a, b in pairwise(trace.events))
-    horizon = log_end - max(max(pauses, default=0), rules.grace * SECOND)
+    horizon = end_of_log(traces) - max(max(pauses, default=0), rules.grace * SECOND)
     resting = [trace for trace in traces if trace.finished and trace.events[-1].time >= horizon]
     resting.sort(key=lambda trace: trace.events[-1].time, reverse=True)
     return Selection([trace for trace in traces if not trace.finished], resting[: rules.max_ended])

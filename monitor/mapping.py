@@ -6,7 +6,7 @@ from typing import Any
 
 import jmespath
 import pydantic_core
-from jmespath.exceptions import JMESPathError
+from jmespath.parser import ParsedResult
 
 from model.event_message import BadEvent, as_name, checked_body, event_from_fields, parse_event
 from model.events import Event, format_time, to_datetime
@@ -38,6 +38,7 @@ class _Mapper:
         self._fields = {name: _compile(getattr(mapping, name) or name) for name in FIELDS}
         self._attributes = {name: _compile(text) for name, text in mapping.attributes.items()}
         self._wanted = _compile(f"!!({mapping.filter})") if mapping.filter else None
+        self._watched = mapping.watched
 
     def read(self, data: bytes | None) -> Incoming | None:
         if data is None:
@@ -49,10 +50,7 @@ class _Mapper:
         except ValueError as error:
             reason = "too_deep" if "recursion limit" in str(error) else "invalid_json"
             raise BadEvent(reason, f"Invalid JSON: {error}.") from None
-        try:
-            return self._map(message)
-        except JMESPathError as error:
-            raise BadEvent("mapping_failed", str(error)[:300]) from None
+        return self._map(message)
 
     def _map(self, message: Any) -> Incoming | None:
         if self._wanted and not self._wanted(message):
@@ -109,9 +107,10 @@ class _Debezium(_Mapper):
         if self._wanted and not self._wanted(row):
             return None
         fields = self._select(row)
-        if before and (watched := self._mapping.watched) and not fields.get("end"):
-            was_wanted = not self._wanted or self._wanted(before)
-            if was_wanted and _pick(self._select(before), watched) == _pick(fields, watched):
+        if before and self._watched and (not self._wanted or self._wanted(before)):
+            earlier = self._select(before)
+            ends = fields.get("end") and not earlier.get("end")
+            if not ends and _pick(earlier, self._watched) == _pick(fields, self._watched):
                 return None
         if not self._mapping.timestamp:
             fields["timestamp"] = from_epoch(_CHANGE_TIME(change), "ms")
@@ -124,7 +123,7 @@ def _compile(text: str) -> Search:
     tree = expression.parsed
     steps = tree["children"] if tree["type"] == "subexpression" else [tree]
     if any(step["type"] != "field" for step in steps):
-        return expression.search
+        return partial(_search, expression)
     names = [step["value"] for step in steps]
 
     def follow(value: Any) -> Any:
@@ -133,6 +132,14 @@ def _compile(text: str) -> Search:
         return value
 
     return follow
+
+
+def _search(expression: ParsedResult, value: Any) -> Any:
+    try:
+        return expression.search(value)
+    # The library lets Python's own errors through, as when text is compared with a number.
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise BadEvent("mapping_failed", f"{expression.expression}: {error}"[:300]) from None
 
 
 _CHANGE_TIME = _compile("source.ts_ms")

@@ -2,7 +2,9 @@
 
 import difflib
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -42,18 +44,35 @@ def _merge(tables: dict[str, Any], section: str, values: object) -> None:
 
 def _read_file(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except OSError as error:
         raise UserError(f"Cannot read the configuration {path}: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UserError(f"{path} is not valid TOML in UTF-8: {error}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not in UTF-8, as TOML must be. Save it so.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}.{_lookalike(text, error)}") from None
+
+
+def _lookalike(text: str, error: Exception) -> str:
+    """Pasted text brings curly quotes and no-break spaces, which nobody sees for what they are."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not found.isascii():
+            return f" There stands a {unicodedata.name(found, 'control character').lower()}."
+    return ""
 
 
 def _read_environment() -> dict[str, Any]:
+    proper = (f"ASTON_{section}__{key}".upper() for section, key in _keys())
+    misspelt = {name.replace("__", "_"): name for name in proper}
     for name in os.environ:
         section, nested, _ = name.lower().removeprefix("aston_").partition("__")
         if name.startswith("ASTON_") and nested and section not in Settings.model_fields:
             raise UserError(f"{name}: {_unknown((section,))}")
+        # Kubernetes sets ASTON_WORKER_PORT and its like for services of those names.
+        if name in misspelt and not name.endswith("_PORT"):
+            raise UserError(f"{name} lacks an underscore. Did you mean {misspelt[name]}?")
     try:
         return EnvSettingsSource(Settings)()
     except SettingsError as error:
@@ -68,13 +87,19 @@ def _explain(error: ErrorDetails) -> str:
     return f"Setting {'.'.join(where)}: {error['msg'].removeprefix('Value error, ')}"
 
 
-def _unknown(where: tuple[str, ...]) -> str:
-    known = [
-        f"{section}.{key}" if len(where) > 1 else section
+def _keys() -> list[tuple[str, str]]:
+    return [
+        (section, key)
         for section, field in Settings.model_fields.items()
         for key in getattr(field.annotation, "model_fields", ())
     ]
+
+
+def _unknown(where: tuple[str, ...]) -> str:
     name = ".".join(where)
+    if len(where) <= 2 and (homes := [f"[{s}]" for s, key in _keys() if key == where[-1]]):
+        return f"Unknown setting {name}. It belongs under {' or '.join(homes)}."
+    known = [f"{section}.{key}" if len(where) > 1 else section for section, key in _keys()]
     close = difflib.get_close_matches(name, known, n=1)
     hint = f"Did you mean {close[0]}?" if close else "`aston config` lists all settings."
     return f"Unknown setting {name}. {hint}"

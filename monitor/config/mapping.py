@@ -1,9 +1,12 @@
 """Settings that turn other systems' messages into events."""
 
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 import jmespath
 from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions
+from jmespath.lexer import Lexer
 from pydantic import AfterValidator, Field, model_validator
 
 from model.section import Section
@@ -18,6 +21,14 @@ def _check_expression(text: str) -> str:
         raise ValueError(
             f"not a JMESPath expression (a name with a colon or a space needs quotes): {error}"
         ) from None
+    # Both of these compile, and would then filter or reject every message.
+    for token, following in pairwise(Lexer().tokenize(text)):
+        match token["type"], following["type"]:
+            case "eq" | "ne", "quoted_identifier":
+                name = following["value"]
+                raise ValueError(f"\"{name}\" names a field. For text, write '{name}'")
+            case "unquoted_identifier", "lparen" if token["value"] not in Functions.FUNCTION_TABLE:
+                raise ValueError(f"JMESPath has no function {token['value']}()")
     return text
 
 

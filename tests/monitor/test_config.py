@@ -45,6 +45,10 @@ def test_the_file_then_the_environment_then_flags(monkeypatch):
         ("[cases]\nidle = 'soon'", "cases.idle: 'soon' is not a duration"),
         ("[events]\ntimezone = 'Mars'", "events.timezone"),
         ("[search", "not valid TOML"),
+        ("[search]\nstrategy = \u201cbeam\u201d", "line 2.*a left double quotation mark"),
+        ("[search]\nwidth =\u00a02", "a no-break space"),
+        ("brokers = 'kafka:9092'", r"belongs under \[kafka\]"),
+        ("[kafka]\nidle = '4h'", r"kafka.idle. It belongs under \[cases\]"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(text, message):
@@ -57,6 +61,14 @@ def test_a_mistake_in_the_file_is_named(text, message):
 def test_an_unknown_variable_is_an_error(monkeypatch, name):
     monkeypatch.setenv(name, "2")
     with pytest.raises(UserError, match="Did you mean search"):
+        load_settings()
+
+
+def test_a_variable_with_one_underscore_is_not_passed_over(monkeypatch):
+    monkeypatch.setenv("ASTON_DASHBOARD_PORT", "tcp://10.0.0.7:8765")
+    assert load_settings().dashboard.port == 8765
+    monkeypatch.setenv("ASTON_KAFKA_NAMESPACE", "desk")
+    with pytest.raises(UserError, match="Did you mean ASTON_KAFKA__NAMESPACE"):
         load_settings()
 
 

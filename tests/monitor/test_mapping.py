@@ -1,4 +1,5 @@
 import json
+import re
 
 import jmespath
 import pytest
@@ -84,8 +85,19 @@ def test_mistakes_in_a_mapping_are_named():
         Settings(mapping={"case_id": "case:id"})
     with pytest.raises(ValidationError, match="only_when_changed names 'status'"):
         Settings(mapping={"only_when_changed": ["status"]})
-    with pytest.raises(BadEvent, match="abs"):
-        read({"n": "x"}, case_id="abs(n)")
+    with pytest.raises(ValidationError, match="For text, write 'ticket'"):
+        Settings(mapping={"filter": 'type == "ticket"'})
+    with pytest.raises(ValidationError, match=r"no function lower\(\)"):
+        Settings(mapping={"activity": "lower(status)"})
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"), [("abs(n)", "x"), ("n > `0`", "x"), ("floor(n)", float("inf"))]
+)
+def test_a_message_that_an_expression_fails_on_is_rejected(expression, value):
+    with pytest.raises(BadEvent, match=re.escape(expression)) as rejection:
+        read({"n": value}, filter=expression)
+    assert rejection.value.reason == "mapping_failed"
 
 
 JSON = st.recursive(
@@ -134,6 +146,17 @@ def test_a_debezium_delete_expires_the_case_and_its_tombstone_is_passed_over():
     rig.send(change("t"))
     assert [(case["case_id"], case["outcome"]) for case in rig.cases] == [("1", "expired")]
     assert (len(rig.predictions), rig.rejected) == (1, [])
+
+
+def test_an_edit_to_a_ticket_that_closed_long_ago_is_no_event():
+    closing = TICKETS | {"end": "done"}
+    row = {"id": 1, "status": 4, "done": True}
+    assert read(change("u", row | {"note": "x"}, row), **closing) is None
+    assert read(change("u", row, row | {"done": False}), **closing) == (
+        "1",
+        Event("E", START),
+        True,
+    )
 
 
 def test_a_debezium_snapshot_counts_only_with_the_rows_own_time():
