@@ -19,15 +19,15 @@ COPY . .
 RUN pip install --no-cache-dir --constraint requirements.lock uv \
     && uv venv /opt/aston \
     && echo torch > excluded.txt \
-    && uv pip install --excludes excluded.txt '.[s3]'
+    && uv pip install --excludes excluded.txt '.[s3]' \
+    && python -P -c 'from model.predictor import compile_kernels; compile_kernels()'
 
 FROM without-torch AS with-torch
-RUN uv pip install --torch-backend cpu torch \
-    && python deploy/compile_kernels.py
+RUN uv pip install --torch-backend cpu torch
 
 FROM base AS slim
 COPY --from=without-torch /opt/aston /opt/aston
-COPY --from=with-torch --chown=aston:aston /var/cache/aston /var/cache/aston
+COPY --from=without-torch --chown=aston:aston /var/cache/aston /var/cache/aston
 USER 10001:10001
 
 FROM base AS full
