@@ -44,13 +44,16 @@ def main():
                 recoveries[fault].append(seconds := storm.strike(fault))
                 print(f"{fault}: serving again after {seconds:.1f} s", file=sys.stderr)
             predictions, cases = storm.audit()
+            alarms = storm.false_alarms()
 
     print(f"{'fault':20}{'times':>6}{'slowest recovery':>18}")
     for fault, seconds in sorted(recoveries.items()):
         print(f"{fault:20}{len(seconds):6}{max(seconds):16.1f} s")
     print(f"{oracle.count:,} events: {predictions}\n{len(oracle.ended):,} finished cases: {cases}")
+    print(f"{len(alarms)} errors logged", *alarms, sep="\n")
     slowest = max(map(max, recoveries.values()))
-    sys.exit(not (predictions == cases == Audit() and slowest <= SERVING_WITHIN_SECONDS))
+    right = predictions == cases == Audit() and not alarms
+    sys.exit(not (right and slowest <= SERVING_WITHIN_SECONDS))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import json
 import random
 import signal
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
@@ -56,7 +56,7 @@ class Storm:
         self._seed, self._rate = seed, rate
         self._random = random.Random(seed)
         self._stack = ExitStack()
-        self.workers = []
+        self._started, self.workers = [], []
 
     def __enter__(self):
         settings, names = self._settings, self._names
@@ -90,13 +90,26 @@ class Storm:
         oracle = self._oracle
         self._load.stop()
         # A last answer in each partition shows that nothing is still on its way.
-        wait_until(lambda: self._answered_from == self._load.delivered, "the last answers")
-        wait_until(lambda: len(self.cases.kept) >= len(oracle.ended), "the finished cases")
+        with suppress(TimeoutError):  # The audit then says what is missing.
+            wait_until(lambda: self._answered_from == self._load.delivered)
+            wait_until(lambda: len(self.predictions.kept) >= oracle.count)
+            wait_until(lambda: len(self.cases.kept) >= len(oracle.ended))
         return oracle.audit(self.predictions.kept), oracle.audit_cases(self.cases.kept)
+
+    def false_alarms(self):
+        """No fault here deletes anything, or meets a bug: what the workers logged to that effect."""
+        return [
+            line
+            for worker in self._started
+            for line in worker.logged()
+            if line["logger"].startswith("monitor")
+            and (line["level"] == "error" or "exception" in line)
+        ]
 
     def _note(self, record):
         message = json.loads(record.value())
-        self._answered_from[message["source"]["partition"]] = message["source"]["offset"]
+        partition, offset = message["source"]["partition"], message["source"]["offset"]
+        self._answered_from[partition] = max(offset, self._answered_from.get(partition, 0))
         return message
 
     def _wait_until_serving(self):
@@ -117,8 +130,10 @@ class Storm:
         wait_until(serving, "answers in every partition")
 
     def _start_worker(self):
-        self.workers.append(self._stack.enter_context(Process("worker", settings=self._settings)))
-        return self.workers[-1]
+        worker = self._stack.enter_context(Process("worker", settings=self._settings))
+        self._started.append(worker)
+        self.workers.append(worker)
+        return worker
 
     def _take_worker(self):
         return self.workers.pop(self._random.randrange(len(self.workers)))

@@ -8,6 +8,7 @@ import json
 import random
 import threading
 import time
+import zlib
 from collections import Counter, defaultdict
 from itertools import count, islice
 from typing import NamedTuple
@@ -172,18 +173,26 @@ class Oracle:
         if length > len(events):
             return False
         closed = case_id in self.ended and length == len(events)
-        expected = {"closed": closed, "suffix": []}
-        if not closed:
-            request = (case_id, events[:length], length, Encoding())
-            expected |= self._predictors[message["model"]].predict([request])[0]
+        expected = self.answer(case_id, events[:length], closed, message["model"])
         if "late" not in message["flags"]:
             event = events[length - 1]
             expected |= {"activity": event.activity, "timestamp": format_time(event.time)}
-        return json.loads(json.dumps(expected)).items() <= message.items()
+        return expected.items() <= message.items()
+
+    def answer(self, case_id, prefix, closed, version="v1"):
+        """The fields of a prediction that depend on the whole prefix."""
+        fields = {"position": len(prefix), "closed": closed, "suffix": []}
+        if not closed:
+            request = (case_id, prefix, len(prefix), Encoding())
+            fields |= self._predictors[version].predict([request])[0]
+        return fields
 
 
 class Load:
-    """Sends a stream at a steady rate, in a thread, until it is stopped."""
+    """Sends a stream at a steady rate, in a thread, until it is stopped.
+
+    One case in five has a key other than its id, so most of those are forwarded.
+    """
 
     def __init__(self, settings, oracle, stream, rate):
         self.acknowledged = 0
@@ -213,7 +222,8 @@ class Load:
         while not self._done.wait(0.02):
             due = int((time.monotonic() - began) * self._rate) + self._extra - sent
             for key, value in self._oracle.note(islice(self._stream, due)):
-                self._producer.produce(self._topic, value, key, on_delivery=self._note)
+                used = key if zlib.crc32(key) % 5 else b"other" + key
+                self._producer.produce(self._topic, value, used, on_delivery=self._note)
             sent += due
             self._producer.poll(0)
         self._producer.flush(PATIENCE)

@@ -1,5 +1,7 @@
 """The short run. `python -m benchmarks.faults` is the long one, and times the recoveries."""
 
+import psutil
+
 from tests.faults import Storm
 from tests.models import small_checkpoint
 from tests.streams import Audit, Oracle
@@ -12,9 +14,13 @@ FAULTS = (
 
 def test_faults_lose_spoil_and_repeat_nothing(local_kafka, configured):
     with local_kafka() as kafka:
-        settings = configured(kafka.address, worker={"session_timeout": 2})
+        # The cache holds a few events, so cases keep dropping out of it.
+        settings = configured(kafka.address, worker={"session_timeout": 2, "cache_bytes": 50_000})
         oracle = Oracle(settings, v1=small_checkpoint())
         with Storm(kafka, settings, oracle, seed=7, rate=200) as storm:
             for fault in FAULTS:
                 print(fault, storm.strike(fault))
             assert storm.audit() == (Audit(0, 0, 0), Audit(0, 0, 0))
+            assert storm.false_alarms() == []
+            sockets = psutil.Process(storm.workers[0].pid).net_connections()
+            assert not [each for each in sockets if each.status == psutil.CONN_LISTEN]

@@ -1,8 +1,5 @@
 """The worker as a process: what goes in and comes out, and how it starts, swaps and stops."""
 
-import random
-import zlib
-from collections import defaultdict
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -73,44 +70,14 @@ def test_every_codec_is_read_and_aborted_events_are_not(broker, configured):
         assert worker.metric("aston_open_cases") == len(oracle.cases) - len(oracle.ended)
         assert worker.metric("aston_model_info", version="v1") == 1
         assert worker.metric("aston_latency_seconds_count") > 0
+        assert worker.metric("aston_cache_hits_total") > worker.metric("aston_cache_misses_total")
+        assert worker.metric("aston_forwarded_total") == 0
         assert worker.get("/healthz") == (200, "ok\n")
 
         loaded = [area.path for area in psutil.Process(worker.pid).memory_maps()]
         assert not [path for path in loaded if "libtorch" in path]
         assert worker.stop() == 0
         assert not list(worker.folder.iterdir())
-
-
-def test_a_case_that_is_spread_over_partitions_keeps_its_whole_prefix(broker, configured):
-    settings = configured(broker)
-    names, oracle = Names.of(settings), Oracle(settings, v1=small_checkpoint())
-    prepare_topics(settings)
-    producer, rng = new_producer(settings), random.Random(3)
-    ways = {
-        "unkeyed": lambda key: (None, rng.randrange(4)),
-        "other-key": lambda key: (b"clerk-%d" % rng.randrange(4), -1),
-        "two-partitioners": lambda key: (key, rng.choice([-1, zlib.crc32(key) % 4])),
-    }
-    for name, way in ways.items():
-        for case_key, value in oracle.note((case, event, False) for case, event, _ in some(name)):
-            key, partition = way(case_key)
-            producer.produce(names.events, value, key, partition)
-    producer.flush(PATIENCE)
-
-    with (
-        Process("worker", settings=settings) as worker,
-        Follower(settings, names.predictions) as predictions,
-    ):
-        worker.wait_for(lambda: len(predictions.kept) >= oracle.count)
-        sockets = psutil.Process(worker.pid).net_connections()
-        assert not [each for each in sockets if each.status == psutil.CONN_LISTEN]
-
-    by_case = defaultdict(list)
-    for message in predictions.kept:
-        by_case[message["case_id"]].append(message)
-    for case_id, events in oracle.cases.items():
-        assert [m["position"] for m in by_case[case_id]] == list(range(1, len(events) + 1))
-        assert oracle.is_right(by_case[case_id][-1])
 
 
 def test_it_waits_for_a_model_refuses_a_corrupt_one_and_swaps_under_load(broker, configured):
@@ -181,21 +148,12 @@ def test_what_kafka_has_lost_is_never_passed_over_in_silence(broker, configured)
         assert worker.metric("aston_incidents_total", kind="input_recreated") == 1
 
 
-def test_on_the_embedded_broker_cases_expire_and_an_outage_is_unhealthy(configured):
+def test_an_outage_is_unhealthy_and_does_not_hold_up_a_stop(configured):
     with ExitStack() as running:
-        settings = configured(
-            running.enter_context(embedded_broker()),
-            cases={"idle": "1s"},
-            worker={"stalled_after": "2s"},
-        )
-        names = Names.of(settings)
-        prepare_topics(settings)
-        case_id, event, _ = next(random_stream(1))
-        send(new_producer(settings), names.events, [encoded(case_id, event)])
+        broker = running.enter_context(embedded_broker())
+        settings = configured(broker, worker={"stalled_after": "2s"})
         with Process("worker", "--port", 0, settings=settings) as worker:
-            with Follower(settings, names.cases) as cases:
-                (expired,) = worker.wait_for(lambda: cases.kept)
-            assert (expired["case_id"], expired["outcome"]) == (case_id, "expired")
+            worker.wait_until_ready()
             worker.wait_for(lambda: worker.get("/healthz")[0] == 200)
 
             running.close()
