@@ -1,5 +1,6 @@
 """How `aston demo` shows itself: a live panel on a terminal, and plain lines elsewhere."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,12 +15,15 @@ from rich.text import Text
 from monitor.cli.tail_view import VIEWS
 from monitor.cli.terminal import console, printable
 from monitor.demo.status import Status
+from monitor.model_reports import AccuracyReport
 
 Show = Callable[[Status], None]
 
 BARS = "▁▂▃▄▅▆▇█"
 NEWS_SHOWN = 4
-PANEL_SECONDS, PREDICTIONS_SECONDS, LINES_SECONDS = 0.2, 1.5, 2
+PANEL_SECONDS, PREDICTIONS_SECONDS, LINES_SECONDS = 0.2, 1.5, 5
+GAUGE_WIDTH = 20
+WORTH_A_LINE = 0.05  # a change in accuracy
 _render_prediction = VIEWS["predictions"][1]
 
 
@@ -34,11 +38,12 @@ def demo_view(title: str, zone: tzinfo) -> Iterator[Show]:
 
 
 def summary(status: Status) -> str:
-    scores = [
-        f"{version} {report['similarity']:.2f}" for version, report in status.accuracy.items()
-    ]
-    accuracy = f" Last live similarity of each model: {', '.join(scores)}." if scores else ""
-    return f"{_counts(status)}.{accuracy}"
+    if not (curve := [report["similarity"] for report in status.curve]):
+        return f"{_counts(status)}."
+    return (
+        f"{_counts(status)}.\nAccuracy was {curve[0]:.2f} at first, {min(curve):.2f} at its "
+        f"lowest, and is {curve[-1]:.2f} with {status.curve[-1]['model']}."
+    )
 
 
 class _Panel:
@@ -76,11 +81,12 @@ class _Lines:
         self._screen, self._zone = screen, zone
         self._said: set[str] = set()
         self._news = self._answered = 0
-        self._sampled = 0.0
+        self._sampled = -math.inf
+        self._reported: AccuracyReport | None = None
 
     def show(self, status: Status) -> None:
         address = status.dashboard and f"Dashboard: {status.dashboard}"
-        for line in (status.stage.partition(" (")[0], address):
+        for line in (status.stage.partition(": ")[0], address):
             if line and line not in self._said:
                 self._said.add(line)
                 self._print(Text(printable(line)))
@@ -92,8 +98,9 @@ class _Lines:
             self._sampled, self._answered = now, len(status.answered)
             for message in status.latest(1):
                 self._print(_render_prediction(message, self._zone))
-            if status.serving in status.accuracy:
-                self._print(Text(f"    {_accuracy(status)}"))
+        if status.curve and _differ(self._reported, status.curve[-1]):
+            self._reported = status.curve[-1]
+            self._print(Text(f"Accuracy {_accuracy(self._reported)}"))
 
     def _print(self, text: Text) -> None:
         self._screen.print(text, soft_wrap=True)
@@ -106,8 +113,11 @@ def _facts(status: Status, width: int) -> Table:
     facts.add_row("Now", printable(status.stage))
     if status.answered:
         facts.add_row("Stream", _counts(status))
-        facts.add_row("Accuracy", _accuracy(status))
-        facts.add_row("", Text(_sparkline(list(status.curve)[-max(width - 12, 1) :]), "green"))
+        training = ", and a challenger is being trained" if status.training else ""
+        facts.add_row("Model", f"{status.serving} is serving{training}")
+    if status.curve:
+        facts.add_row("Accuracy", _accuracy(status.curve[-1]))
+        facts.add_row("So far", Text(_sparkline(status.curve, max(width - 12, 1)), "green"))
     return facts
 
 
@@ -115,14 +125,20 @@ def _counts(status: Status) -> str:
     return f"{status.sent:,} events, {len(status.answered):,} predictions, {status.alerts:,} alerts"
 
 
-def _accuracy(status: Status) -> str:
-    if not (report := status.accuracy.get(status.serving or "")):
-        return f"{status.serving} is serving, and is scored when its first cases finish"
-    cases = "case" if report["cases"] == 1 else f"{report['cases']} cases"
-    return f"{report['model']}: similarity {report['similarity']:.2f} over the last {cases}"
+def _accuracy(report: AccuracyReport) -> str:
+    gauge = ("█" * round(report["similarity"] * GAUGE_WIDTH)).ljust(GAUGE_WIDTH, "░")
+    return f"{gauge} {report['similarity']:.2f}  {report['model']}, last {report['cases']} cases"
 
 
-def _sparkline(values: list[float]) -> str:
+def _differ(old: AccuracyReport | None, new: AccuracyReport) -> bool:
+    if old is None or old["model"] != new["model"]:
+        return True
+    return abs(old["similarity"] - new["similarity"]) >= WORTH_A_LINE
+
+
+def _sparkline(curve: list[AccuracyReport], width: int) -> str:
+    count = min(len(curve), width)
+    values = [curve[(n + 1) * len(curve) // count - 1]["similarity"] for n in range(count)]
     # At least the upper half of the scale, so that noise does not look like a fall.
     low = min([*values, 0.5])
     return "".join(BARS[round((value - low) / (1 - low) * (len(BARS) - 1))] for value in values)

@@ -47,6 +47,9 @@ class Crew:
         line, complete, _ = self._file(service, "out").read_text().partition("\n")
         return line if complete else None
 
+    def times_logged(self, service: str, text: str) -> int:
+        return self._file(service).read_bytes().count(text.encode())
+
     def check(self) -> None:
         for service, process in self._running.items():
             if (status := process.poll()) is not None:

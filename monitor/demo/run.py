@@ -17,18 +17,20 @@ from monitor.demo.status import Status
 from monitor.engine.casebook import Casebook
 from monitor.kafka.clients import consumer
 from monitor.kafka.embedded import embedded_broker
-from monitor.kafka.reading import assign_all
+from monitor.kafka.reading import assign_all, read_until
 from monitor.kafka.sending import Sender, sender
 from monitor.kafka.topics import Names
 from monitor.messages import REPLAY_HEADER, encode
 from monitor.store import ModelStore
+from monitor.trainer.reporter import TRAINING_BEGINS
 
 # Events a second: with --once, while there is a change to watch, and to browse the dashboard by.
 BRISK, STEADY, CALM = 250, 80, 10
 # The embedded broker drops old data unasked, so the replay never runs far ahead of the worker.
 MOST_UNANSWERED = 400
 PATIENCE_SECONDS = 180  # allows for compiling the kernels on a slow machine
-TICK_SECONDS = 0.05
+# It also hands out one transaction with each fetch, so events go in bursts that share one.
+TICK_SECONDS = 0.25
 
 Item = tuple[str, Event, bool]
 
@@ -78,7 +80,7 @@ class _Demo:
         from model.training import train  # late, so that something is shown while torch loads
 
         def progress(done: int, total: int) -> None:
-            self.status.stage = f"{stage} ({done / total:.0%})"
+            self.status.stage = f"{stage}: {done / total:.0%}"
             self._update()
 
         checkpoint = train(history, self._settings.recipe, progress=progress)
@@ -87,7 +89,7 @@ class _Demo:
     def replay(self, reader: KafkaConsumer, send: Sender, rate: int | None) -> None:
         status, stream = self.status, deque(_telling(self._scenario, self._settings))
         assign_all(reader, *self._takers)
-        status.stage = "Waiting for the worker, which compiles its kernels on the first run"
+        status.stage = "Waiting for the worker (the first run compiles its kernels)"
         self._send(send, stream.popleft())
         self._await_answers(reader)
         status.stage = f"Replaying {len(self._scenario.live):,} cases that the model has not seen"
@@ -96,7 +98,7 @@ class _Demo:
             now = time.monotonic()
             due = max(due, now - 1)  # after a hold-up, go on at the same pace
             while stream and due <= now and status.waiting < MOST_UNANSWERED:
-                due += 1 / (rate or self._rate_at(stream[0][1].time))
+                due += 1 / self._rate_at(stream[0][1].time, rate)
                 self._send(send, stream.popleft())
             self.tick(reader)
         self._await_answers(reader)
@@ -104,9 +106,10 @@ class _Demo:
     def tick(self, reader: KafkaConsumer) -> None:
         status, answered = self.status, len(self.status.answered)
         time.sleep(TICK_SECONDS)
-        for partition, records in reader.poll(timeout_ms=20, max_records=5000).items():
-            for record in records:
-                self._takers[partition.topic](record.value)
+        news = read_until(reader, reader.end_offsets(list(reader.assignment())))
+        for record in sorted(news, key=lambda record: record.timestamp):
+            self._takers[record.topic](record.value)
+        status.trainings = self._crew.times_logged("trainer", TRAINING_BEGINS)
         self._update()
         if len(status.answered) > answered:
             self._answered_at = time.monotonic()
@@ -135,9 +138,12 @@ class _Demo:
         send(case_id.encode(), encode(event_message(*item)), None, [REPLAY_HEADER])
         self.status.sent += 1
 
-    def _rate_at(self, moment: int) -> int:
+    def _rate_at(self, moment: int, asked: int | None) -> int:
+        """Days go by in seconds, so the story waits for a training, however slow the machine."""
         told = self._scenario.told
-        return STEADY if told is not None and moment < told else CALM
+        if told is None or moment >= told:
+            return asked or CALM
+        return min(asked or CALM, CALM) if self.status.training else asked or STEADY
 
     def _update(self) -> None:
         self._crew.check()

@@ -16,6 +16,7 @@ from monitor.config.alerts import AlertSettings
 from monitor.config.dashboard import DashboardSettings
 from monitor.config.kafka import KafkaSettings
 from monitor.config.trainer import ModelSettings, TrainerSettings
+from monitor.config.worker import WorkerSettings
 from monitor.demo.loans import simulate
 
 HISTORY, BEFORE_CHANGE, AFTER_CHANGE, AFTERWARDS = 1000, 250, 900, 4000  # cases
@@ -60,6 +61,7 @@ class Scenario:
         return Settings.model_construct(
             kafka=KafkaSettings(brokers=broker),
             models=ModelSettings(store=str(folder / "models")),
+            worker=WorkerSettings(model_poll=0.25),
             trainer=TrainerSettings(rolling_cases=60, report_every=1),
             dashboard=DashboardSettings(port=port),
             **self.sections,

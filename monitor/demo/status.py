@@ -9,6 +9,7 @@ from monitor.messages import AlertMessage, PredictionMessage, RejectedMessage
 from monitor.model_reports import AccuracyReport, DecisionReport, DriftReport, ModelReport
 
 RECENT = 200
+FEWEST_SCORED = 20  # cases. The first to finish are the quick ones, and too few to tell by.
 
 
 @dataclass
@@ -22,14 +23,18 @@ class Status:
     alerts: int = 0
     serving: str | None = None
     predictions: deque[bytes] = field(default_factory=lambda: deque(maxlen=RECENT))
-    accuracy: dict[str, AccuracyReport] = field(default_factory=dict)
-    # The similarity of whichever version was serving, report by report.
-    curve: deque[float] = field(default_factory=lambda: deque(maxlen=RECENT))
+    curve: list[AccuracyReport] = field(default_factory=list)  # of whichever version was serving
+    trainings: int = 0
+    decisions: int = 0
     news: list[str] = field(default_factory=list)
 
     @property
     def waiting(self) -> int:
         return self.sent - len(self.answered)
+
+    @property
+    def training(self) -> bool:
+        return self.trainings > self.decisions
 
     def latest(self, count: int) -> list[PredictionMessage]:
         """The newest predictions of cases that go on."""
@@ -52,12 +57,14 @@ class Status:
 
     def take_report(self, value: bytes) -> None:
         report: ModelReport = msgspec.json.decode(value)
-        if report["type"] == "accuracy":
-            self.accuracy[report["model"]] = report
-            if report["model"] == self.serving:
-                self.curve.append(report["similarity"])
-        else:
-            self.news.append(_drift(report) if report["type"] == "drift" else _decision(report))
+        if report["type"] == "decision":
+            self.decisions += 1
+            self.news.append(_decision(report))
+        elif report["type"] == "drift":
+            if (line := _drift(report)) not in self.news[-1:]:
+                self.news.append(line)
+        elif report["model"] == self.serving and report["cases"] >= FEWEST_SCORED:
+            self.curve.append(report)
 
 
 _decode_prediction = msgspec.json.Decoder(PredictionMessage).decode
@@ -68,10 +75,10 @@ def _drift(report: DriftReport) -> str:
 
 
 def _decision(report: DecisionReport) -> str:
-    outcome = f"{report['model']} is {report['verdict']}" if report["model"] else "It is refused"
+    outcome = f"It is {report['verdict']}" + (f" as {report['model']}" if report["model"] else "")
     if not (scores := report["scores"]):
-        return f"The trainer has made a new model. {outcome}."
+        return f"The trainer has made a challenger. {outcome}."
     return (
-        f"A new model scores {scores['challenger']:.2f} against {report['current']}'s "
+        f"A challenger scores {scores['challenger']:.2f} against {report['current']}'s "
         f"{scores['current']:.2f} on {scores['cases']} unseen cases. {outcome}."
     )

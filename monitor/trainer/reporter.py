@@ -12,6 +12,7 @@ from monitor.trainer.metrics import Metrics
 log = structlog.get_logger(__name__)
 
 SEND_SECONDS = 60
+TRAINING_BEGINS = "Training a new model"
 HEADLINES = {"drift": "Live accuracy has fallen", "decision": "A new model was judged"}
 
 

@@ -26,7 +26,7 @@ from monitor.trainer.cohort import cohort, without_truncated
 from monitor.trainer.metrics import Metrics
 from monitor.trainer.observer import Observer
 from monitor.trainer.refresh import Champion, due, first_model_is_due, refresh
-from monitor.trainer.reporter import Reporter
+from monitor.trainer.reporter import TRAINING_BEGINS, Reporter
 
 log = structlog.get_logger(__name__)
 
@@ -81,8 +81,10 @@ class Trainer:
         while True:
             try:
                 self._watch()
-                self._refresh()
-                self._reporter.flush()
+                try:
+                    self._refresh()
+                finally:  # a store that fails must not silence live accuracy
+                    self._reporter.flush()
             except (KafkaError, UserError) as error:
                 self._fail(error)
                 time.sleep(RETRY_SECONDS)
@@ -126,9 +128,13 @@ class Trainer:
         times = {"decided": self._decided, "drifted": self._drifted, "now": time.time()}
         if trigger := due(entries, champion, self._rules, **times):
             finished, whole = [entry.trace for entry in entries], self._observer.window.whole
-            self._start(partial(self._lessons, champion, finished, whole), trigger)
+            # Taken now: a case that ends while the state is read must not be missing from both.
+            ends = sources.state_ends(self._settings)
+            self._start(partial(self._lessons, champion, finished, whole, ends), trigger)
 
-    def _lessons(self, champion: Champion, finished: list[Trace], whole: bool) -> list[Trace]:
+    def _lessons(
+        self, champion: Champion, finished: list[Trace], whole: bool, ends: sources.Ends
+    ) -> list[Trace]:
         settings = self._settings
         judge = Predictor(champion.checkpoint, settings.search, ForecastSettings(samples=0), 0)
         return cohort(
@@ -136,14 +142,14 @@ class Trainer:
             whole,
             lambda: (
                 trace
-                for trace in sources.open_cases(settings, self._mark)
+                for trace in sources.open_cases(settings, ends, self._mark)
                 if judge.is_plausible_start(trace.events[0])
             ),
             self._rules.window,
         )
 
     def _start(self, lessons: Callable[[], list[Trace]], trigger: Trigger) -> None:
-        log.info("Training a new model", trigger=trigger)
+        log.info(TRAINING_BEGINS, trigger=trigger)
         self._metrics.training.set(1)
         champion = self._champion
         self._job = self._pool.submit(

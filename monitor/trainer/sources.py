@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 
 import msgspec
-from kafka import KafkaConsumer
+from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 
 from model.event_message import BadEvent
@@ -27,6 +27,8 @@ OFFSETS_PER_CASE = 8
 PREDICTION_OFFSETS = 2_000_000
 REPORT_OFFSETS = 200_000
 INPUT_SLICE = 50_000
+
+Ends = dict[TopicPartition, int]
 
 
 class WasReset(Exception):
@@ -58,19 +60,24 @@ def news(reader: KafkaConsumer) -> Iterator[ConsumerRecord]:
     return read_until(reader, reader.end_offsets(list(reader.assignment())))
 
 
+def state_ends(settings: Settings) -> Ends:
+    with consumer(settings) as reader:
+        return dict(reader.end_offsets(assign_all(reader, Names.of(settings).state)))
+
+
 def last_reset(settings: Settings) -> ResetMark | None:
     """Every partition has the mark, so one is enough."""
-    with closing(_state_partitions(settings)) as partitions:
+    with closing(_state_partitions(settings, state_ends(settings))) as partitions:
         return reset_mark.last_reset(next(partitions))
 
 
-def open_cases(settings: Settings, mark: ResetMark | None) -> Iterator[Trace]:
+def open_cases(settings: Settings, ends: Ends, mark: ResetMark | None) -> Iterator[Trace]:
     """The workers' open cases, with one partition in memory at a time.
 
     Backfilled ones are left out: they are the survivors of a time whose quick cases were never
     seen, so they would teach that cases last longer than they do.
     """
-    for records in _state_partitions(settings):
+    for records in _state_partitions(settings, ends):
         marks: list[ConsumerRecord] = []
         cases = stored_cases(_keys_and_values(records, marks))
         if (found := reset_mark.last_reset(marks)) and found != mark:
@@ -91,9 +98,9 @@ def _keys_and_values(
         yield record.key or b"", record.value
 
 
-def _state_partitions(settings: Settings) -> Generator[Iterator[ConsumerRecord], None, None]:
+def _state_partitions(settings: Settings, ends: Ends) -> Generator[Iterator[ConsumerRecord]]:
     with consumer(settings, max_poll_records=POLL_RECORDS) as reader:
-        ends = reader.end_offsets(assign_all(reader, Names.of(settings).state))
+        reader.assign(list(ends))
         for partition, end in sorted(ends.items()):
             yield read_until(reader, {partition: end})
 
