@@ -34,11 +34,8 @@ def local_kafka(tmp_path_factory):
 @pytest.fixture(scope="session")
 def broker(request):
     """The address of an Apache Kafka that all tests share. ASTON_TEST_BROKER may name one."""
-    if address := os.environ.get("ASTON_TEST_BROKER"):
-        yield address
-        return
-    with request.getfixturevalue("local_kafka")() as kafka:
-        yield kafka.address
+    # The secured broker's plain listener lets anyone do anything, which saves starting another.
+    return os.environ.get("ASTON_TEST_BROKER") or request.getfixturevalue("secured").kafka.address
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
-# For `promtool test rules`. Samples are a minute apart.
+# For `promtool test rules`.
 rule_files: [../../deploy/prometheus/rules.yml]
 
 tests:
   - name: an idle monitor behind a transactional producer is quiet
+    interval: 1m
     input_series:
       - {series: 'aston_lag{instance="a",partition="0"}', values: 1x90}
       - {series: 'aston_transactions_total{instance="a"}', values: 7x90}
@@ -15,6 +16,7 @@ tests:
       - {expr: ALERTS, eval_time: 90m, exp_samples: []}
 
   - name: without workers
+    interval: 1m
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 10m
@@ -22,6 +24,7 @@ tests:
           - {labels: '{alertname="AstonNoWorker"}', value: 1}
 
   - name: everything else at once
+    interval: 1m
     input_series:
       - {series: 'aston_lag{instance="a",partition="0"}', values: 0+5000x90}
       - {series: 'aston_transactions_total{instance="a"}', values: 7x90}

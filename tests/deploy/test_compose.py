@@ -23,6 +23,7 @@ case_id,activity,timestamp
 1,A,2025-02-03T09:00:00Z
 1,B,2025-02-03T10:00:00Z
 2,A,2025-02-03T11:00:00Z
+2,B,2025-02-03T12:00:00Z
 """
 
 
@@ -35,7 +36,8 @@ def services():
 
 def localised(value, places):
     """With this machine's addresses and folders for the containers'."""
-    pattern = "|".join(map(re.escape, places))
+    # A port that was filled in before, such as 38080, stays whole.
+    pattern = "|".join(rf"\b{old}" if old.isdigit() else re.escape(old) for old in places)
     return json.loads(re.sub(pattern, lambda found: str(places[found[0]]), json.dumps(value)))
 
 
@@ -81,7 +83,7 @@ def test_the_composed_system_serves_what_the_rules_and_panels_ask(services, loca
         assert running.pop("replay").wait() == 0
         running["dashboard"].wait_for(lambda: running["dashboard"].stdout)
         running["worker"].wait_for(
-            lambda: json.loads(get(ports["dashboard"], "/api/status"))["open"] == 2
+            lambda: json.loads(get(ports["dashboard"], "/api/status"))["finished"] == 2
         )
         running["trainer"].wait_until_ready()
         assert all(map(is_healthy, running))

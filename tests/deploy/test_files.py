@@ -56,10 +56,8 @@ def test_the_unit_is_sound(tmp_path):
 
 def test_prometheus_takes_the_rules_and_they_fire_when_they_should():
     run_tool("promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml")
-    assert (
-        "SUCCESS"
-        in run_tool("promtool", "test", "rules", DEPLOY.parent / "tests/deploy/rules.yml").stdout
-    )
+    tested = run_tool("promtool", "test", "rules", DEPLOY.parent / "tests/deploy/rules.yml")
+    assert "SUCCESS" in tested.stdout
 
 
 def test_prometheus_takes_the_dashboards_queries(tmp_path):
