@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 from itertools import repeat
 
-from model.events import Scalar, format_time, to_time
+from model.events import Scalar, format_time
 from model.logs.grid import BadCell, Table
 from model.logs.log import Attribute
 from model.logs.numbers import MISSING, parse_numbers
 from model.logs.settings import LogSettings
-from model.logs.times import parse_times
+from model.logs.times import instants, parse_times
 
 CASE_PREFIX = re.compile(r"(?:case:|\(case\) )(?=.)", re.IGNORECASE)
 # Without its four-digit year or its time of day, 1.2.10 is more likely a version.
@@ -60,11 +60,7 @@ class AttributeReader:
     def _in_iso(self, moments: list[datetime]) -> list[str]:
         if all(moment.timetz() == time() for moment in moments):
             return [moment.date().isoformat() for moment in moments]
-        return [format_time(instant(moment, self.zone)) for moment in moments]
-
-
-def instant(moment: datetime, zone: tzinfo) -> int:
-    return to_time(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+        return list(map(format_time, instants(moments, self.zone)))
 
 
 def by_row(columns: Mapping[str, list[Scalar | None]]) -> Iterator[Attributes]:

@@ -12,24 +12,27 @@ from msgspec.structs import replace
 from model.errors import UserError
 from model.event_message import MAX_FIELD_LENGTH
 from model.events import Event, Scalar, Trace
-from model.logs.attributes import AttributeReader, Attributes, by_row, instant
+from model.logs.attributes import AttributeReader, Attributes, by_row
 from model.logs.columns import REQUIRED, find_columns
-from model.logs.grid import BadCell, Table, shorten
+from model.logs.grid import BadCell, Table, quoted, shorten
 from model.logs.log import Attribute, Log
 from model.logs.settings import LogSettings
-from model.logs.times import parse_times
+from model.logs.times import instants, parse_times
 
 YEARS = range(1901, 3000)  # outside lie the values that databases and Excel write for no date
+WHOLE_FLOAT = re.compile(r"\d+\.0|")
 ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
 
 
 def log_of(table: Table, settings: LogSettings, zone: tzinfo) -> Log:
     roles = find_columns(table, settings)
-    case_ids = table.columns[roles["case"]]
-    if not case_ids:
+    if not table.columns[roles["case"]]:
         raise UserError("it holds no events.")
     for role, column in roles.items():
         _check_cells(table, role, column)
+        if role not in ("timestamp", "time of day"):
+            table.columns[column] = _as_ids(table.columns[column])
+    case_ids = table.columns[roles["case"]]
     if "event id" in roles and _repeats(case_ids, table.columns[roles["event id"]]):
         # It is a code of some other kind, and a worker would drop its repeats.
         del roles["event id"]
@@ -53,7 +56,9 @@ def _check_cells(table: Table, role: str, column: str) -> None:
     cells = table.columns[column]
     for cell in cells if role == "timestamp" else dict.fromkeys(cells):
         if not cell.strip() and role in (*REQUIRED, "time of day"):
-            cause = "is empty"
+            row = cells.index(cell)
+            others = [column[row] for column in table.columns.values() if column[row]]
+            cause = f"is empty, beside {quoted(others[:5])}. Fill it in, or remove what is no event"
         elif len(cell) > MAX_FIELD_LENGTH:
             cause = f"has more than {MAX_FIELD_LENGTH:,} characters"
         elif "+" in cell and role in ("case", "timestamp") and ROUNDED.fullmatch(cell):
@@ -61,6 +66,13 @@ def _check_cells(table: Table, role: str, column: str) -> None:
         else:
             continue
         raise UserError(f"{table.where(cells.index(cell))}: the {role} ({column!r}) {cause}.")
+
+
+def _as_ids(cells: list[str]) -> list[str]:
+    """pandas writes 7 as 7.0 all down a column that has an empty cell. A live feed will say 7."""
+    if all(map(WHOLE_FLOAT.fullmatch, cells)):
+        return [cell.removesuffix(".0") for cell in cells]
+    return cells
 
 
 def _repeats(case_ids: list[str], event_ids: list[str]) -> bool:
@@ -77,13 +89,14 @@ def _times(
         cells = [f"{day.removesuffix(' 00:00:00')} {clock}" for day, clock in pairs]
     try:
         moments, date_format = parse_times(cells, settings.date_format, zone)
-        for row, moment in enumerate(moments):
-            if moment.year not in YEARS:
-                raise BadCell(row, f"{shorten(cells[row])} is a placeholder for no date")
+        years = [moment.year for moment in moments]
+        for year in set(years).difference(YEARS):
+            row = years.index(year)
+            raise BadCell(row, f"{shorten(cells[row])} is a placeholder for no date")
     except BadCell as error:
         where = f"{table.where(error.row)}: in the timestamp ({roles['timestamp']!r})"
         raise UserError(f"{where}, {error}.") from None
-    return [instant(moment, zone) for moment in moments], date_format
+    return instants(moments, zone), date_format
 
 
 def _optional(table: Table, roles: dict[str, str]) -> Iterable[Iterable[str | None]]:

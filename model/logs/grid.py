@@ -1,9 +1,10 @@
 """Columns of text under a header: what every format but JSON lines is read into."""
 
 import unicodedata
+from array import array
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import compress, islice
 
 from model.errors import UserError
 
@@ -15,7 +16,7 @@ CHUNK_ROWS = 4096
 
 # For each column that is needed, the names that it may have, as `plain` spells them.
 Wanted = Sequence[Collection[str]]
-Row = tuple[int, Sequence[str]]  # its number in the file, and its cells
+Chunk = tuple[Sequence[int], Sequence[Sequence[str]]]  # rows: their numbers in the file, and cells
 
 
 class BadCell(ValueError):
@@ -94,35 +95,37 @@ def tidy(cell: str) -> str:
 
 def as_text(value: object) -> str:
     """A typed cell as text. A spreadsheet holds the id 7 as 7.0."""
+    if type(value) is str:
+        return value
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     return "" if value is None or value != value else str(value)
 
 
-class _Tidied(dict[str, str]):
-    """Each distinct cell is tidied once, and equal cells share one string."""
-
-    def __missing__(self, cell: str) -> str:
-        self[cell] = text = tidy(cell)
-        return text
-
-
-def table_of(header: Sequence[str], rows: Iterable[Row], unit: str) -> Table:
+def table_of(header: Sequence[str], chunks: Iterable[Chunk], unit: str) -> Table:
     """Rows are at least as wide as the header. Empty ones and repeats of the header are no data."""
     names = [tidy(name) for name in header]
     columns: list[list[str]] = [[] for _ in names]
-    numbers: list[int] = []
-    data = (row for row in rows if _is_data(row[1], names))
-    tidied = _Tidied()
-    while chunk := list(islice(data, CHUNK_ROWS)):
-        check_shape(len(numbers) + len(chunk), len(names))
-        places, cells = zip(*chunk, strict=True)
+    numbers = array("q")
+    for places, rows in chunks:
+        check_shape(len(numbers) + len(rows), len(names))
+        parts = list(map(tidied, islice(zip(*rows, strict=False), len(names))))
+        if parts and ("" in parts[0] or names[0] in parts[0]):
+            is_data = [any(row) and list(row) != names for row in zip(*parts, strict=True)]
+            parts = [list(compress(part, is_data)) for part in parts]
+            places = list(compress(places, is_data))
         numbers.extend(places)
-        for column, part in zip(columns, zip(*cells, strict=False), strict=False):
-            column.extend(map(tidied.__getitem__, part))
-        if len(tidied) > 100 * CHUNK_ROWS:  # times never repeat, and would fill it
-            tidied.clear()
+        for column, part in zip(columns, parts, strict=False):
+            column.extend(part)
     return Table(named(names, columns), lambda row: f"{unit} {numbers[row]}")
+
+
+def tidied(cells: Sequence[str]) -> list[str]:
+    """Each distinct cell is tidied once, and equal cells share one string."""
+    distinct = set(cells)
+    text = "".join(distinct)
+    clean = map(str.strip if text.isascii() and '="' not in text else tidy, distinct)
+    return list(map(dict(zip(distinct, clean, strict=True)).__getitem__, cells))
 
 
 def named(names: Iterable[str], columns: Iterable[list[str]]) -> dict[str, list[str]]:
@@ -134,10 +137,3 @@ def named(names: Iterable[str], columns: Iterable[list[str]]) -> dict[str, list[
         if name:
             result[name] = column
     return result
-
-
-def _is_data(cells: Sequence[str], names: list[str]) -> bool:
-    if cells[0].isascii() and cells[0].strip() not in ("", names[0]):
-        return True
-    seen = [tidy(cell) for cell in cells[: len(names)]]
-    return any(seen) and seen != names

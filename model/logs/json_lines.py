@@ -11,12 +11,11 @@ from model.logs.grid import check_shape
 from model.logs.log import Attribute, Log
 from model.logs.text import open_text
 
+BAD_TIME = "Its timestamp must be text in ISO 8601, such as 2024-03-04T09:00:00Z."
 KINDS = {str: "text", bool: "boolean", int: "number", float: "number"}
 
 
-def read_messages(
-    data: bytes, encoding: str | None, zone: tzinfo
-) -> Iterator[tuple[str, Event, bool]]:
+def _messages(data: bytes, encoding: str | None, zone: tzinfo) -> Iterator[tuple[str, Event, bool]]:
     """Case id, event and end mark, in the order of the file."""
     for number, line in enumerate(open_text(data, encoding), 1):
         check_shape(number, 1)
@@ -24,14 +23,16 @@ def read_messages(
             try:
                 yield parse_event(text.encode(), zone)
             except BadEvent as error:
-                raise UserError(f"line {number} is no event message. {error.detail}") from None
+                # A log is read without the mapping, to which the worker's message would point.
+                cause = BAD_TIME if "mapping." in error.detail else error.detail
+                raise UserError(f"line {number} is no event message. {cause}") from None
 
 
 def read_json_lines(data: bytes, encoding: str | None, zone: tzinfo) -> Log:
     """A trace is finished if it is marked with `end`."""
     cases: dict[str, list[tuple[Event, bool]]] = defaultdict(list)
     kinds: dict[str, str] = {}
-    for case_id, event, end in read_messages(data, encoding, zone):
+    for case_id, event, end in _messages(data, encoding, zone):
         cases[case_id].append((event, end))
         for name, value in (event.attributes or {}).items():
             kinds.setdefault(name, KINDS[type(value)])

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 
 from model.logs.grid import BadCell, shorten
 
-MISSING = {"", "-", "\N{EN DASH}", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
-SIGNS = str.maketrans("\N{MINUS SIGN}", "-", "$€£¥")
+MISSING = {
+    *("", "-", "\N{EN DASH}", "na", "n/a", "nan", "inf", "-inf", "null", "none", "\\n"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),  # failed formulas
+}
+FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,+-"}
+SIGNS = {**FULL_WIDTH, **str.maketrans("\N{MINUS SIGN}", "-", "$€£¥")}
 GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 PATTERNS = {
     mark: re.compile(
@@ -56,4 +60,4 @@ def _parse(row: int, cell: str, mark: str) -> Number | None:
             return int(number)
         if math.isfinite(number) and not text.isdigit():
             return number
-    raise BadCell(row, f"{shorten(cell)} is not a number like those before it")
+    raise BadCell(row, f"{shorten(cell)} is not a number{' like those before it' * (row > 0)}")

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from model.errors import UserError
-from model.logs.grid import Table, as_text, check_shape, named, tidy
+from model.logs.grid import Table, as_text, check_shape, named, tidied
 from model.logs.source import check_size
 
 
@@ -24,7 +24,7 @@ def read_parquet(data: bytes) -> Table:
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise UserError(f"it cannot be read as Parquet ({error}).") from None
     return Table(
-        named(map(tidy, table.column_names), columns),
+        named(tidied(table.column_names), columns),
         lambda row: f"row {row + 1}",
         {"Format": "Parquet"},
         typed=True,
@@ -44,7 +44,7 @@ def _cells(part: Any) -> list[str]:
     values = encoded.dictionary
     if pa.types.is_temporal(values.type):
         values = values.cast(pa.string())
-    texts = [*(tidy(as_text(_decoded(value))) for value in values.to_pylist()), ""]
+    texts = [*tidied([as_text(_decoded(value)) for value in values.to_pylist()]), ""]
     return [texts[index if index is not None else -1] for index in encoded.indices.to_pylist()]
 
 

@@ -1,29 +1,24 @@
 """The one reader of event logs."""
 
 import gc
-import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from model.errors import UserError
 from model.events import Trace, is_named
 from model.logs.cases import log_of
 from model.logs.columns import wanted_columns
+from model.logs.formats import format_of
 from model.logs.grid import quoted
-from model.logs.json_lines import read_json_lines
 from model.logs.log import Log
 from model.logs.settings import LogSettings
 from model.logs.source import open_source
 from model.logs.table import parse_table
 from model.logs.unfinished import mark_unfinished
 
-__all__ = ["Log", "is_json_lines", "read_log"]
-
-JSON_OBJECT = re.compile(rb'\{\s*"')
+__all__ = ["Log", "read_log"]
 
 
 def read_log(
@@ -34,34 +29,24 @@ def read_log(
 ) -> Log:
     """XES, CSV, a workbook, Parquet or JSON lines, plain or gzipped, whatever the file's name."""
     with _no_collections(), open_source(path) as stream:
-        head = _first_characters(stream)
-        if is_json := bool(JSON_OBJECT.match(head)):
+        kind = format_of(stream, path)
+        # Each format's libraries are imported only for it, which keeps the commands quick to start.
+        if kind == "JSON lines":
+            from model.logs.json_lines import read_json_lines
+
             log = read_json_lines(stream.read(), settings.encoding, timezone)
-        elif re.match(rb"\[\s*\{", head):
-            raise UserError("it is a JSON array. Write one event a line, as `jq -c '.[]'` does.")
-        elif re.match(rb"<(?:[?!]|(?:\w+:)?log\b)", head):
-            from model.logs.xes import read_xes  # pm4py takes seconds to import
+        elif kind == "XML":
+            from model.logs.xes import read_xes
 
             log = log_of(read_xes(stream), settings, timezone)
         else:
             table = parse_table(stream.read(), wanted_columns(settings), settings)
             log = log_of(table, settings, timezone)
-        has_marks = is_json and any(trace.finished for trace in log.traces)
+        has_marks = kind == "JSON lines" and any(trace.finished for trace in log.traces)
         traces, rule = _decide_ends(log.traces, settings, end_activities, has_marks)
     facts = {**log.facts, "Zone of plain times": str(timezone), "Finished cases": rule}
-    return replace(
-        log, traces=traces, facts=facts, notices=log.notices + _unused(traces, end_activities)
-    )
-
-
-def is_json_lines(path: Path) -> bool:
-    with open_source(path) as stream:
-        return bool(JSON_OBJECT.match(_first_characters(stream)))
-
-
-def _first_characters(stream: io.BufferedReader) -> bytes:
-    """Enough to tell the formats apart, whichever Unicode encoding they are in."""
-    return stream.peek()[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    notices = log.notices + _guessed(log, settings) + _unused(traces, end_activities)
+    return replace(log, traces=traces, facts=facts, notices=notices)
 
 
 @contextmanager
@@ -88,6 +73,14 @@ def _decide_ends(
         ], "marked with `end`" + (", or by an end activity" if end_activities else "")
     rule = "by the end activities" if end_activities else "judged by how older cases ended"
     return mark_unfinished(traces, end_activities), rule
+
+
+def _guessed(log: Log, settings: LogSettings) -> list[str]:
+    """Unicode proves itself, but a few names cannot tell one code page from another."""
+    encoding = log.facts.get("Encoding", "ascii")
+    if settings.encoding or encoding.lower().startswith(("ascii", "utf")):
+        return []
+    return [f"Read as {encoding}. If names look wrong, set --encoding, such as cp1250."]
 
 
 def _unused(traces: list[Trace], end_activities: frozenset[str]) -> list[str]:

@@ -22,7 +22,6 @@ def read_table(path: Path, wanted: Iterable[str]) -> Table:
 
 
 def parse_table(data: bytes, wanted: Wanted, settings: LogSettings) -> Table:
-    # Each library is imported only for its own format, which keeps the commands quick to start.
     if data.startswith(PARQUET):
         from model.logs.parquet import read_parquet
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from model.events import EPOCH
+from model.events import EPOCH, MICROSECOND
 from model.logs.dates import read_days
 from model.logs.grid import BadCell, shorten
 
@@ -21,6 +21,8 @@ CLOCK = re.compile(
       | \s*(?P<zone>Z|UTC|GMT|(?!at|oct|sept|mrt|okt)[a-z]{1,3}T)\b )?""",
     re.IGNORECASE | re.VERBOSE,
 )
+PLAIN_CLOCK = re.compile(r"\d\d:\d\d(?::\d\d(?:\.\d+)?)?", re.ASCII)  # the usual, and quick
+PLAIN_EPOCH = EPOCH.replace(tzinfo=None)
 EXCEL_EPOCH = datetime(1899, 12, 30)
 EPOCH_UNITS = {10: "seconds", 13: "milliseconds", 16: "microseconds", 19: "nanoseconds"}
 MAX_LENGTH = 100
@@ -46,6 +48,15 @@ def parse_times(
         name = _number_format(match[1])
         return _each(cells, partial(_from_number, name), name)
     return _spelt_out(cells, date_format, zone, likely)
+
+
+def instants(moments: list[datetime], zone: tzinfo) -> list[int]:
+    """Microseconds since the epoch. A moment that names no zone is in `zone`."""
+    offset = cast(Callable[[datetime], timedelta], zone.utcoffset)
+    return [
+        (moment - EPOCH if moment.tzinfo else moment - PLAIN_EPOCH - offset(moment)) // MICROSECOND
+        for moment in moments
+    ]
 
 
 def _each(cells: Sequence[str], parse: Callable[[str], datetime], name: str) -> Times:
@@ -109,6 +120,9 @@ def _spelt_out(cells: Sequence[str], order: str | None, zone: tzinfo, likely: st
 
 
 def _split(cell: str) -> tuple[str, str]:
+    day, _, clock = cell.rpartition(" ")
+    if PLAIN_CLOCK.fullmatch(clock):
+        return day, clock
     cell = re.sub(r"^(\d{8}T\d\d)(\d\d)(\d\d)", r"\1:\2:\3", cell) if cell[8:9] == "T" else cell
     if match := CLOCK.search(cell):
         return f"{cell[: match.start()]} {cell[match.end() :]}".strip(), match[0]
@@ -117,6 +131,8 @@ def _split(cell: str) -> tuple[str, str]:
 
 def _clock(text: str) -> tuple[time, str | None]:
     """The time of day, and the abbreviation of its zone if that is all that names it."""
+    if PLAIN_CLOCK.fullmatch(text):
+        return time.fromisoformat(text), None
     match = CLOCK.match(f" {text}", 1)
     assert match
     hour = int(match["hour"] or match["dotted"])

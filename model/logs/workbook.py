@@ -4,12 +4,15 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator, Sequence
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from model.errors import UserError
 from model.logs.grid import (
+    CHUNK_ROWS,
     HEADER_ROWS,
+    Chunk,
     Table,
     Wanted,
     as_text,
@@ -39,11 +42,16 @@ def read_workbook(data: bytes, wanted: Wanted, name: str | None) -> Table:
         raise UserError(f"the sheet {sheet.name!r} is empty.")
     fits = _fits(sheet, wanted)
     start = fits.index(max(fits))
-    cells = ([as_text(value) for value in row] for row in rows[start:])
-    table = table_of(next(cells), enumerate(cells, start + 2), "row")
+    table = table_of(list(map(as_text, rows[start])), _chunks(rows, start + 1), "row")
     table.facts = {"Format": "workbook", "Sheet": sheet.name, "Header": f"row {start + 1}"}
     table.typed = True
     return table
+
+
+def _chunks(rows: Sequence[Sequence[object]], first: int) -> Iterator[Chunk]:
+    for start in range(first, len(rows), CHUNK_ROWS):
+        cells = [list(map(as_text, row)) for row in rows[start : start + CHUNK_ROWS]]
+        yield range(start + 1, start + 1 + len(cells)), cells
 
 
 def _fits(sheet: CalamineSheet, wanted: Wanted) -> list[tuple[int, int]]:

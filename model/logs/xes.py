@@ -1,46 +1,45 @@
-"""XES, through pm4py's iterparse importer. No other module imports pm4py, which is AGPL.
+"""XES, through pm4py. No other module imports pm4py, which is AGPL."""
 
-The importer is fed from a parser of ours, a few traces at a time, and gets every value as text.
-Left to itself it holds the whole log twice, takes times with no offset as UTC whatever the
-settings say, and drops what it cannot parse.
-"""
-
-import sys
 from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import IO, Any
-
-from lxml import etree
-from pm4py.objects.log.importer.xes.variants.iterparse import import_from_context
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any, NamedTuple
 
 from model.errors import UserError
 from model.logs.grid import Table, check_shape, shorten
+from model.logs.lazy_packages import defer_packages
+from model.logs.parallel import parallel_map
+from model.logs.xes_batches import xes_batches
 
-NAME = "concept:name"
-TYPED = [f"{{*}}{tag}" for tag in ("date", "int", "float", "boolean", "id")]
-BATCH_TRACES = 200
+# Its mining and drawing packages take two thirds of the time that importing pm4py takes.
+defer_packages("pm4py")
+
+
+class Batch(NamedTuple):
+    traces: list[tuple[str, int]]  # each one's name, and how many events it has
+    columns: dict[str, list[str]]
 
 
 def read_xes(stream: IO[bytes]) -> Table:
     columns: dict[str, list[str]] = {}
     starts: dict[str, int] = {}  # each case's first row
-    rows = 0
-    for number, trace in enumerate(_imported(stream), 1):
-        if not trace:
-            continue
-        attributes = {f"case:{key}": value for key, value in trace.attributes.items() if key}
-        name = _text(attributes.get(f"case:{NAME}"))
-        if not name.strip():
-            raise UserError(f"trace {number} has no {NAME}, so its case has no id.")
-        if starts.setdefault(name, rows) != rows:
-            raise UserError(f"two traces are named {shorten(name)}, and would merge in a stream.")
-        _append(columns, rows, [{**event._dict, **attributes} for event in trace])
-        rows += len(trace)
+    rows = number = 0
+    for batch in parallel_map(_read_batch, xes_batches(stream)):
+        before = rows
+        for name, length in batch.traces:
+            number += 1
+            if length:
+                _register(starts, name, number, rows)
+                rows += length
+        keys = dict.fromkeys([*columns, *batch.columns])
+        check_shape(rows, len(keys))
+        for key in keys:
+            if key not in columns:
+                columns[key] = [""] * before
+            columns[key] += batch.columns.get(key) or [""] * (rows - before)
     if not rows:
         raise UserError("it holds no events.")
-    for column in columns.values():
-        column.extend([""] * (rows - len(column)))
 
     def where(row: int) -> str:
         name, start = list(starts.items())[bisect_right(list(starts.values()), row) - 1]
@@ -49,73 +48,50 @@ def read_xes(stream: IO[bytes]) -> Table:
     return Table(columns, where, {"Format": "XES"}, typed=True)
 
 
-def _append(columns: dict[str, list[str]], rows: int, events: list[dict[str, Any]]) -> None:
+def _register(starts: dict[str, int], name: str, number: int, row: int) -> None:
+    if not name.strip():
+        raise UserError(f"trace {number} has no concept:name, so its case has no id.")
+    if starts.setdefault(name, row) != row:
+        raise UserError(f"two traces are named {shorten(name)}, and would merge in a stream.")
+
+
+def _read_batch(document: bytes) -> Batch:
+    traces, events = [], []
+    for trace in _imported(document):
+        attributes = {f"case:{key}": cell for key, cell in trace.attributes.items() if key}
+        traces.append((_text(trace.attributes.get("concept:name")), len(trace)))
+        events += [event._dict | attributes for event in trace]
     keys = [key for key in dict.fromkeys(chain.from_iterable(events)) if key]
-    check_shape(rows + len(events), len(columns) + sum(key not in columns for key in keys))
-    for key in keys:
-        column = columns.setdefault(key, [])
-        column.extend([""] * (rows - len(column)))
-        column.extend([_text(event.get(key)) for event in events])
+    check_shape(len(events), len(keys))
+    return Batch(traces, {key: _column(events, key) for key in keys})
+
+
+def _imported(document: bytes) -> Any:
+    import pm4py.read  # only now, so that a bad file is refused without waiting for it
+
+    with TemporaryDirectory(prefix="aston-") as folder:
+        (path := Path(folder, "batch.xes")).write_bytes(document)
+        try:
+            return pm4py.read.read_xes(
+                str(path),
+                variant="iterparse",
+                return_legacy_log_object=True,
+                encoding=None,
+                show_progress_bar=False,
+            )
+        except SyntaxError as error:
+            raise UserError(f"it is not valid XES: {error.msg}.") from None
+
+
+def _column(events: list[dict[str, Any]], key: str) -> list[str]:
+    cells = [event.get(key, "") for event in events]
+    if set(map(type, cells)) != {str}:
+        cells = list(map(_text, cells))
+    shared: dict[str, str] = {}  # equal cells share one string
+    return list(map(shared.setdefault, cells, cells))
 
 
 def _text(value: Any) -> str:
     if isinstance(value, dict):  # an attribute that has children
         value = value["value"]
-    return sys.intern(value or "")
-
-
-def _imported(stream: IO[bytes]) -> Iterator[Any]:
-    """pm4py's traces."""
-    elements = _trace_elements(stream)
-    while True:
-        steps = chain.from_iterable(map(_steps, islice(elements, BATCH_TRACES)))
-        context = chain([("start", etree.Element("log"))], steps)
-        if not (batch := import_from_context(context, 0, {"show_progress_bar": False})):
-            return
-        yield from batch
-
-
-def _steps(trace: Any) -> Iterator[tuple[str, Any]]:
-    """What iterparse would report of a trace, without the steps that add nothing to it."""
-    for attribute in trace.iter(*TYPED):
-        attribute.tag = "string"
-    for holder in (trace, *trace.iterchildren("{*}event")):
-        yield "start", holder
-        for attribute in holder.iterchildren("{*}string"):
-            yield "start", attribute
-        if holder is not trace:
-            yield "end", holder
-    yield "end", trace
-
-
-def _trace_elements(stream: IO[bytes]) -> Iterator[Any]:
-    parser = etree.iterparse(
-        stream,
-        tag=("{*}trace", "{*}event"),
-        resolve_entities=False,
-        load_dtd=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    try:
-        for number, (_, element) in enumerate(parser):
-            if not number:
-                _check_document(element.getroottree())
-            tag, parent = element.tag.rpartition("}")[2], element.getparent()
-            expected = "trace" if tag == "event" else "log"
-            if not parent.tag.endswith(expected):
-                raise UserError(f"line {element.sourceline}: <{tag}> is not in a <{expected}>.")
-            if tag == "trace":
-                yield element
-        _check_document(parser.root.getroottree())
-    except etree.XMLSyntaxError as error:
-        raise UserError(f"it is not well-formed XML, or was cut short: {error.msg}.") from None
-
-
-def _check_document(tree: Any) -> None:
-    info = tree.docinfo
-    if info.system_url or (info.internalDTD is not None and info.internalDTD.entities()):
-        raise UserError("it declares XML entities or refers to a DTD. XES has neither.")
-    if (root := tree.getroot().tag.rpartition("}")[2]) != "log":
-        raise UserError(f"it is XML but not XES: its root is <{root}>, not <log>.")
+    return value or ""

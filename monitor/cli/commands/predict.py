@@ -1,3 +1,5 @@
+"""aston predict"""
+
 import io
 import sys
 from collections.abc import Iterator
@@ -94,7 +96,7 @@ def _write_open_cases(answerer: "Answerer", log: Path, output: Path | None) -> N
 
 
 def _predict(answerer: "Answerer", log: Path, output: Path | None) -> None:
-    from model.logs.reader import is_json_lines
+    from model.logs.formats import is_json_lines
     from monitor.offline import file_lines, piped_lines, predict_lines, predict_traces
 
     settings = answerer.settings
@@ -102,7 +104,7 @@ def _predict(answerer: "Answerer", log: Path, output: Path | None) -> None:
         lines = piped_lines(cast(io.BufferedIOBase, sys.stdin.buffer))
     elif log.exists() and not (log.is_file() or log.is_dir()):
         lines = piped_lines(log.open("rb"))
-    elif is_json_lines(log) or log.suffix.lower() in (".jsonl", ".ndjson"):
+    elif is_json_lines(log):
         lines = file_lines(log, settings.log.encoding)
     else:
         traces = load_log(log, settings).traces
