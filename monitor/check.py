@@ -32,6 +32,7 @@ class Sample:
     messages: int = 0
     events: list[tuple[str, Event, bool]] = field(default_factory=list)
     filtered: int = 0
+    first_filtered: bytes | None = None
     deletions: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
     # For each reason, the first message rejected for it.
@@ -88,6 +89,7 @@ def sample_input(settings: Settings, count: int) -> Sample | None:
             continue
         if incoming is None:
             sample.filtered += 1
+            sample.first_filtered = sample.first_filtered or record.value
         elif (event := incoming[1]) is None:
             sample.deletions += 1
         else:

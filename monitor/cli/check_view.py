@@ -80,6 +80,9 @@ def _input(checklist: Checklist, settings: Settings, size: int, shown: int) -> S
     checklist.add(verdict, f"The last {sample.messages:,} messages of {topic}: {counts}.")
     for event in sample.events[-shown:] if shown else []:
         checklist.detail(excerpt(encode(event_message(*event)), 500))
+    if sample.first_filtered and not sample.events:
+        checklist.detail("Look at mapping.filter. One of those that were filtered:")
+        checklist.detail(f"  {excerpt(sample.first_filtered, 500)}")
     for reason, count in sample.rejected.most_common():
         example, message = sample.examples[reason]
         checklist.detail(f"{count:,} rejected as {reason}: {example.detail}")

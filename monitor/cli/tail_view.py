@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
+from rich.style import Style
 from rich.text import Text
 
 from monitor.cli.terminal import console, excerpt, printable
@@ -35,14 +36,24 @@ def text_printer(kind: str, zone: tzinfo) -> Printer:
     shape, render = VIEWS[kind]
     decode = msgspec.json.Decoder(shape).decode
     screen = console()
+    written = _coloured if screen.color_system and not screen.no_color else str
 
     def entry(value: bytes) -> Text:
         try:
             return render(decode(value), zone)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return Text(f"Not a message of schema {SCHEMA}: {excerpt(value)}", style="red")
+        except ValueError:
+            return Text().append(f"Not a message of schema {SCHEMA}: {excerpt(value)}", "red")
 
-    return lambda values: screen.print(Text("\n").join(map(entry, values)), soft_wrap=True)
+    return lambda values: print("\n".join(map(written, map(entry, values))), flush=True)
+
+
+def _coloured(text: Text) -> str:
+    """Rich's own printing takes ten times as long. Our spans are in order, and never overlap."""
+    plain, pieces, done = text.plain, [], 0
+    for start, end, style in text.spans:
+        pieces += plain[done:start], Style.parse(str(style)).render(plain[start:end])
+        done = end
+    return "".join(pieces) + plain[done:]
 
 
 def _escaped(value: bytes) -> bytes:

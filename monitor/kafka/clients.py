@@ -1,5 +1,6 @@
 """Every Kafka client, made from the one set of settings. Readers see only committed records."""
 
+import logging
 from typing import TYPE_CHECKING, Any
 
 from kafka import KafkaAdminClient, KafkaProducer
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 CLIENT_ID = "aston"
 # Clients back off for up to 30 s by default, which outlasts most outages.
 RECONNECT_MS = 1000
+
+# It warns of a blocked event loop whenever another thread or process has the core for 0.1 s.
+logging.getLogger("kafka.net.selector").setLevel(logging.ERROR)
 
 
 def is_embedded(settings: Settings) -> bool:

@@ -1,9 +1,11 @@
 """Reading topics without a consumer group, so with no trace left on the broker."""
 
 import heapq
+import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
+from operator import attrgetter
 
 from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
@@ -72,24 +74,39 @@ def latest(
     ends: Mapping[TopicPartition, int],
     count: int,
     wanted: Callable[[ConsumerRecord], bool] = lambda _: True,
+    firsts: Mapping[TopicPartition, int] | None = None,
 ) -> list[ConsumerRecord]:
-    """The last `count` wanted records before `ends`, oldest first. The reader is left at `ends`."""
-    firsts = reader.beginning_offsets(list(ends))
-    found: dict[int, deque[ConsumerRecord]] = {p.partition: deque(maxlen=count) for p in ends}
-    # Commit markers and unwanted records take offsets, so the look back grows until it is enough.
-    span, short = 2 * count, dict(ends)
-    while short:
-        for partition, end in short.items():
-            found[partition.partition].clear()
-            reader.seek(partition, max(firsts[partition], end - span))
-        for record in filter(wanted, read_until(reader, short)):
-            found[record.partition].append(record)
-        short = {
-            partition: end
-            for partition, end in short.items()
-            if len(found[partition.partition]) < count and end - span > firsts[partition]
+    """The last `count` wanted records before `ends`, oldest first. The reader is left at `ends`.
+
+    Each partition is read backwards in growing steps, no further than its offset in `firsts`.
+    """
+    firsts = firsts or reader.beginning_offsets(list(ends))
+    found: list[ConsumerRecord] = []
+    unread = dict(ends) if count else {}
+    # Commit markers and unwanted records take offsets too.
+    span = 2 * count // len(ends) + 10
+    while unread := {each: end for each, end in unread.items() if end > firsts[each]}:
+        starts = {each: max(firsts[each], end - span) for each, end in unread.items()}
+        for partition, start in starts.items():
+            reader.seek(partition, start)
+        oldest: dict[int, int] = {}
+        for record in read_until(reader, unread):
+            oldest.setdefault(record.partition, record.timestamp)
+            if wanted(record):
+                found.append(record)
+        found = _in_order(found)[-count:]
+        cut = found[0].timestamp if len(found) == count else -math.inf
+        unread = {
+            each: at for each, at in starts.items() if oldest.get(each.partition, math.inf) > cut
         }
-        span *= 16
+        span *= 2
     for partition, end in ends.items():
         reader.seek(partition, end)
-    return list(deque(heapq.merge(*found.values(), key=lambda record: record.timestamp), count))
+    return found
+
+
+def _in_order(records: list[ConsumerRecord]) -> list[ConsumerRecord]:
+    """By time, but in each partition's own order."""
+    ordered = sorted(records, key=attrgetter("partition", "offset"))
+    partitions = [list(group) for _, group in groupby(ordered, attrgetter("partition"))]
+    return list(heapq.merge(*partitions, key=attrgetter("timestamp")))

@@ -64,6 +64,12 @@ def test_a_wrong_mapping_fails(check, mapping, cause):
     assert cause in outcome.stdout
 
 
+def test_a_filter_that_lets_nothing_through_is_shown_a_message(check):
+    outcome = check(MAPPING | {"filter": "type == 'Ticket'"})
+    assert "0 events, 5 filtered" in outcome.stdout
+    assert ticket(1).decode() in outcome.stdout
+
+
 def test_only_what_stops_a_worker_fails(secured, namespace, tmp_path):
     settings = secured.user("worker", namespace, models={"store": str(tmp_path)})
     outcome = aston("check", settings=settings)

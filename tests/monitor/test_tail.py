@@ -1,7 +1,9 @@
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
+from structlog.testing import capture_logs
 
 from monitor.kafka.clients import producer
 from monitor.kafka.topics import Names, prepare_topics
@@ -58,6 +60,23 @@ def test_what_is_shown_first(kafka_settings, publish):
     assert positions() == list(range(30, 40))
     assert positions("--from-beginning") == list(range(40))
     assert positions("--case", "rare", "--case", "absent") == [0, 1]
+
+
+def test_the_search_for_a_case_is_bounded_and_says_so(kafka_settings, publish, monkeypatch):
+    monkeypatch.setattr("monitor.tail.SEARCHED_OFFSETS", 100)
+    publish(*(prediction("rare" if n in (0, 30) else "usual", n) for n in range(40)))
+    with capture_logs() as logged:
+        assert json.loads(shown(kafka_settings, "--case", "rare"))["position"] == 30
+    assert "--from-beginning" in logged[0]["event"]
+    assert len(shown(kafka_settings, "--case", "rare", "--from-beginning").split()) == 2
+
+
+def test_a_terminal_gets_the_same_text_in_colour(kafka_settings, publish):
+    publish(prediction("A-1", flags=["late"]), {"a": 1})
+    terminal = {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": None}
+    coloured = aston("tail", "--no-follow", "--text", settings=kafka_settings, env=terminal).stdout
+    assert "\x1b[36mA-1\x1b[0m" in coloured
+    assert re.sub(r"\x1b\[\d+m", "", coloured) == shown(kafka_settings, "--text")
 
 
 def test_text_for_people_stays_text(kafka_settings, publish):
