@@ -1,5 +1,6 @@
 """The `aston` command. Each module in `commands` is one command, and imports its work late."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -51,6 +52,9 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As stderr does. A locale that lacks a character is no reason to stop.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="aston")
     except UserError as error:
