@@ -57,7 +57,9 @@ def train(
         network = Network(features, recipe.network)
         if start_from:
             _inherit(network, start_from)
-        learner = Learner(network.to(settings.device), examples, unit, settings)
+        learner = Learner(
+            network.to(settings.device), examples, unit, settings, warm=bool(start_from)
+        )
         network, verdict, curve = optimise(learner, held_out, progress or (lambda *_: None))
         timescale = calibrate(verdict.outputs, held_out, verdict.rows, unit)
     firsts = Counter(label(trace.events[0], features.with_lifecycle) for trace in known)

@@ -13,10 +13,10 @@ from model.learning.examples import Examples
 
 Ints = NDArray[np.int64]
 
+# How often training shows a name as unknown. One that occurs RARE times is hidden half the time.
 HIDDEN_ACTIVITIES = 0.01
 HIDDEN_CATEGORIES = 0.1
 RARE = 10
-NOISE = 0.0
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,8 @@ def hiding_rates(examples: Examples) -> NDArray[np.float64]:
     """How often to show each id as unknown. The rare ones are most like those never seen."""
     rates = np.full(examples.ids.shape, HIDDEN_ACTIVITIES)
     for column, ids in enumerate(examples.ids.T[RESOURCE:], RESOURCE):
-        rates[:, column] = HIDDEN_CATEGORIES + RARE / (RARE + np.bincount(ids)[ids]) * (
-            1 - HIDDEN_CATEGORIES
-        )
+        rarity = RARE / (RARE + np.bincount(ids)[ids])
+        rates[:, column] = HIDDEN_CATEGORIES + rarity * (1 - HIDDEN_CATEGORIES)
     return rates
 
 
@@ -89,18 +88,16 @@ def make_batch(
     skipped = np.maximum(counts - window, 0)
 
     ids, previous = examples.ids[events], examples.ids[steps, ACTIVITY]
-    floats = examples.floats[events]
     if hiding:
         rates, random = hiding
         ids[random.random(ids.shape) < rates[events]] = UNKNOWN
-        floats = floats + NOISE * random.standard_normal(floats.shape, np.float32)
         previous[: len(cuts)] = ids[places, ACTIVITY]
     return Batch(
         events=events,
         event_sizes=event_sizes,
         event_weights=(cut_counts / lengths)[case],
         ids=torch.as_tensor(ids, dtype=torch.int64, device=device),
-        floats=torch.as_tensor(floats, device=device),
+        floats=torch.as_tensor(examples.floats[events], device=device),
         by_case=torch.as_tensor(by_case, device=device),
         cuts=torch.as_tensor(places, device=device),
         starts=starts + skipped,

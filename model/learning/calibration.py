@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from model.learning.examples import Examples
 from model.remaining import LEVELS, Timescale
 
-UNIT = 1.0
 # Places among the sorted outputs at which a quantile may be read, some beyond either end.
 PLACES = np.linspace(-3, len(LEVELS) + 2, 8 * (len(LEVELS) + 5) + 1)
 TRUST = 30  # the network's own levels count as much as this many validation cases
@@ -14,7 +13,7 @@ TRUST = 30  # the network's own levels count as much as this many validation cas
 
 def time_unit(examples: Examples) -> float:
     ahead = examples.remaining[examples.remaining > 0]
-    return float(np.median(ahead)) * UNIT if len(ahead) else 1.0
+    return float(np.median(ahead)) if len(ahead) else 1.0
 
 
 def calibrate(

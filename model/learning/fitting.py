@@ -14,7 +14,6 @@ MOST_ACTIVITIES = 5_000
 MOST_CATEGORIES = 10_000  # of each attribute, and resources. Rarer ones count as unknown.
 CYCLES = slice(5, TIME_FEATURES)
 SEASON = slice(9, TIME_FEATURES)
-YR = 2
 
 
 def fit_features(
@@ -86,6 +85,6 @@ def _with_scales(features: Features, traces: list[Trace]) -> Features:
     centres[CYCLES], gains[CYCLES] = 0, 1
     # A cycle that the log does not go through twice would be learnt as a trend, and run past.
     span = max(t.events[-1].time for t in traces) - min(t.events[0].time for t in traces)
-    if span < YR * YEAR:
+    if span < 2 * YEAR:
         gains[SEASON] = 0
     return msgspec.structs.replace(features, centres=centres.tolist(), gains=gains.tolist())

@@ -2,7 +2,6 @@
 
 import copy
 import math
-import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -31,7 +30,8 @@ Progress = Callable[[int, int], None]
 
 VALIDATIONS = 20
 VALIDATION_CUTS = 8192
-SCALE = 150
+STEPS_SCALE, MOST_STEPS = 150, 12_000
+WARM_SHARE, FEWEST_WARM_STEPS = 1 / 3, 300
 WARM_UP = 0.03  # of the budget
 AVERAGED = 0.05  # of the budget: the memory of the moving average
 
@@ -42,21 +42,28 @@ class Losses(NamedTuple):
     outputs: Tensor  # [events, levels]
 
 
-def budget(prefixes: int, settings: TrainingSettings) -> int:
+def budget(prefixes: int, settings: TrainingSettings, warm: bool) -> int:
+    """By default it grows as the root of the log's size. Inherited weights need less."""
     per_epoch = math.ceil(prefixes / settings.batch)
     if settings.steps or settings.epochs:
         return settings.steps or per_epoch * (settings.epochs or 0)
-    return min(round(SCALE * math.sqrt(per_epoch)), 12_000)
+    steps = min(round(STEPS_SCALE * math.sqrt(per_epoch)), MOST_STEPS)
+    return min(steps, max(round(WARM_SHARE * steps), FEWEST_WARM_STEPS)) if warm else steps
 
 
 class Learner:
     """Trains a network in place. `average` is the version that is validated and kept."""
 
     def __init__(
-        self, network: Network, examples: Examples, unit: float, settings: TrainingSettings
+        self,
+        network: Network,
+        examples: Examples,
+        unit: float,
+        settings: TrainingSettings,
+        warm: bool = False,
     ) -> None:
         self.network, self.examples, self.unit, self.settings = network, examples, unit, settings
-        self.steps = budget(len(examples.cases), settings)
+        self.steps = budget(len(examples.cases), settings, warm)
         self.average = copy.deepcopy(network).eval()
         self._weights, self._averages = list(network.parameters()), list(self.average.parameters())
         self._optimiser = torch.optim.AdamW(
@@ -144,8 +151,6 @@ def optimise(
             continue
         verdict = validate(learner, held_out, batches)
         curve.append(CurvePoint(number, float(np.mean(recent)), verdict.suffix))
-        if os.environ.get("V"):
-            print(number, f"{np.mean(recent):.4f} {verdict.suffix:.4f} {verdict.timing:.4f}")
         recent, waited = [], waited + 1
         if (loss := verdict.suffix + settings.timing_weight * verdict.timing) < lowest:
             best, lowest, waited = (copy.deepcopy(learner.average), verdict), loss, 0

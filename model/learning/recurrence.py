@@ -53,7 +53,8 @@ class Tape(NamedTuple):
 
 
 @njit(inline="always", fastmath=True, error_model="numpy")
-def tanh(x):
+def tanh(x: np.float32) -> np.float32:
+    """A rational approximation to float32's precision, which vectorises where libm's does not."""
     x = min(max(x, np.float32(-7.9053111)), np.float32(7.9053111))
     s = x * x
     p = np.float32(-2.76076847742355e-16) * s + np.float32(2.00018790482477e-13)
