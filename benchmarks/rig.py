@@ -1,6 +1,7 @@
 """What the benchmarks on Apache Kafka share."""
 
 import argparse
+import gc
 import tempfile
 import time
 import uuid
@@ -60,7 +61,7 @@ def read_stream(path):
 
 
 def log_stream(path, events):
-    """The log in time order, again and again under new case ids, up to this many events."""
+    """The log in time order, again and again under new case ids, up to this many events if any."""
     once = read_stream(path)
     copies = ((f"{case}-{copy}", *rest) for copy in count() for case, *rest in once)
     return islice(copies, events)
@@ -99,6 +100,7 @@ def paced(settings, answers, records, rate):
     producer.list_topics(topic)
     # The first record of an idempotent producer waits for its id.
     send(producer, topic, [(b"warm-up", b"rejected")])
+    gc.disable()  # A collection here would count as the worker's delay.
     seen, intended, began = len(answers.kept), defaultdict(deque), time.monotonic()
     for number, (key, value) in enumerate(records):
         due = began + number / rate
@@ -108,6 +110,7 @@ def paced(settings, answers, records, rate):
         producer.produce(topic, value, key)
         intended[key].append(due)
     wait_until(lambda: len(answers.kept) >= seen + len(records), "all answers")
+    gc.enable()
     return [(key, arrived - intended[key].popleft()) for key, arrived in answers.kept[seen:]]
 
 

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import ExitStack
-from itertools import islice
 
 from benchmarks.rig import (
     apache_kafka,
@@ -31,11 +30,20 @@ def start(settings):
     return Process("worker", "--port", 0, settings=settings)
 
 
-def watch_memory(worker, predictions):
-    """The highest resident memory until this worker has made so many predictions."""
+def send_backlog(settings, records):
+    producer = new_producer(settings, linger_ms=50, compression_type="lz4")
+    send(producer, Names.of(settings).events, records)
+
+
+def has_answered(worker, events):
+    return lambda: worker.metric("aston_predictions_total") >= events
+
+
+def watch_memory(worker, is_done):
+    """The highest resident memory until then."""
     highest = worker.memory_bytes()
-    while worker.metric("aston_predictions_total") < predictions:
-        time.sleep(0.5)
+    while not is_done():
+        time.sleep(0.2)
         highest = max(highest, worker.memory_bytes())
     return highest
 
@@ -80,43 +88,40 @@ def partitions(broker, given):
 
 
 def open_cases(broker, given):
-    """Cases of five events that never end, with a restart at each size."""
-    sample = [event for _, event, _ in read_stream(given.log)]
-    records = (encoded(f"case-{n // 5}", sample[n % len(sample)]) for n in range(5_000_000))
-    with fresh_topics(broker, given.models, **QUICK) as settings:
-        held = 0
+    """Cases of five of the log's events that never end, with a restart at each size."""
+    sample = [encoded("ID", event)[1] for _, event, _ in read_stream(given.log)]
+
+    def record(number):
+        key = b"case-%d" % (number // 5)
+        return key, sample[number % len(sample)].replace(b"ID", key, 1)
+
+    with fresh_topics(broker, given.models, **QUICK) as settings, ExitStack() as stack:
+        worker, held = stack.enter_context(start(settings)), 0
         for events in 100_000, 1_000_000, 5_000_000:
-            send(new_producer(settings), Names.of(settings).events, islice(records, events - held))
-            with start(settings) as worker:
-                highest = watch_memory(worker, events - held)
-                cases, held = worker.metric("aston_open_cases"), events
-                worker.stop()
-            with start(settings) as worker:
-                worker.wait_for_log("Partitions assigned")
-                cpu, began = worker.cpu_seconds(), time.monotonic()
-                while worker.get("/readyz")[0] != 200:
-                    time.sleep(0.1)
-                    highest = max(highest, worker.memory_bytes())
-                print(
-                    f"{cases:,.0f} open cases, {events:,} events: at most {highest / MB:.0f} MB; "
-                    f"recovered in {time.monotonic() - began:.1f} s "
-                    f"({worker.cpu_seconds() - cpu:.1f} CPU s)",
-                    flush=True,
-                )
-                worker.stop()
+            send_backlog(settings, map(record, range(held, events)))
+            serving = watch_memory(worker, has_answered(worker, events - held))
+            worker.stop()
+            worker, held = stack.enter_context(start(settings)), events
+            worker.wait_for_log("Partitions assigned")
+            cpu, began = worker.cpu_seconds(), time.monotonic()
+            recovering = watch_memory(worker, lambda w=worker: w.get("/readyz")[0] == 200)
+            print(
+                f"{worker.metric('aston_open_cases'):,.0f} open cases, {events:,} events: at most "
+                f"{serving / MB:.0f} MB serving and {recovering / MB:.0f} MB recovering; recovered "
+                f"in {time.monotonic() - began:.1f} s ({worker.cpu_seconds() - cpu:.1f} CPU s)",
+                flush=True,
+            )
 
 
 def backlog(broker, given):
     """Closing cases, all waiting in Kafka before the worker starts."""
-    events = 2_400_000
+    events = 1_800_000
     with fresh_topics(broker, given.models, **QUICK) as settings:
-        records = (encoded(*message) for message in log_stream(given.log, events))
-        send(new_producer(settings), Names.of(settings).events, records)
+        send_backlog(settings, (encoded(*message) for message in log_stream(given.log, events)))
         with start(settings) as worker:
             for done in range(events // 6, events + 1, events // 6):
-                print(
-                    f"{done:,} events: at most {watch_memory(worker, done) / MB:.0f} MB", flush=True
-                )
+                highest = watch_memory(worker, has_answered(worker, done))
+                print(f"{done:,} events: at most {highest / MB:.0f} MB", flush=True)
 
 
 def long_case(broker, given):

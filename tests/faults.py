@@ -97,7 +97,7 @@ class Storm:
         return oracle.audit(self.predictions.kept), oracle.audit_cases(self.cases.kept)
 
     def false_alarms(self):
-        """No fault here deletes anything, or meets a bug: what the workers logged to that effect."""
+        """The errors that workers logged. No fault here deletes anything, so each is a bug."""
         return [
             line
             for worker in self._started

@@ -8,7 +8,7 @@ from model.section import Duration, Section, written
 class WorkerSettings(Section):
     """The worker process."""
 
-    cache_bytes: int = Field(default=256 * 1024 * 1024, ge=0)
+    cache_bytes: int = Field(default=128 * 1024 * 1024, ge=0)
     """Memory for encoder states. A case that drops out is rebuilt, with the same result."""
     session_timeout: Duration = Field(default="6s", ge=1)
     """How long a dead worker keeps its partitions. Brokers accept no less than 6s by default."""

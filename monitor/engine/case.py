@@ -3,16 +3,23 @@
 from bisect import bisect_right
 from collections.abc import Container
 from enum import IntEnum
+from functools import lru_cache
 from operator import attrgetter
 
 import msgspec
+import pydantic_core
 
 from model.events import SECOND, Event, Scalar, is_named
 from model.predictor import Encoding, Request
 from monitor.alerts.watch import Alarm
 from monitor.messages import Source
 
-_time = attrgetter("time")
+INDEXED_FROM = 64  # events
+SHARED_BYTES = 1024
+
+Attributes = dict[str, Scalar]
+_time, _event_id = attrgetter("time"), attrgetter("event_id")
+_encode = msgspec.json.Encoder().encode
 
 
 class Status(IntEnum):
@@ -50,6 +57,7 @@ class Case(msgspec.Struct, gc=False):
     shift: int = 0  # microseconds from the wall clock to a replayed case's own time
     wake: int | None = None  # when, in its own time, the alert timer looks at it next
     forgotten: bool = False
+    ids: set[str | None] | None = None  # of its events, once it is too long to search
 
     @property
     def request(self) -> Request:
@@ -58,10 +66,12 @@ class Case(msgspec.Struct, gc=False):
     def insert(self, event: Event) -> bool:
         """Put the event in time order, after its ties. Returns whether it was late."""
         events = self.events
+        if event.attributes:
+            shared = _shared(event.attributes, events[-1].attributes if events else None)
+            event = msgspec.structs.replace(event, attributes=shared)
+        if self.ids is not None:
+            self.ids.add(event.event_id)
         if not events or event.time >= events[-1].time:
-            # Feeds often repeat a case's attributes on every event: hold them once.
-            if event.attributes and events and event.attributes == events[-1].attributes:
-                event = msgspec.structs.replace(event, attributes=events[-1].attributes)
             events.append(event)
             return False
         place = bisect_right(events, event.time, key=_time)
@@ -69,11 +79,33 @@ class Case(msgspec.Struct, gc=False):
         self.encoding = Encoding()
         return True
 
+    def has_id(self, event_id: str) -> bool:
+        if self.ids is None:
+            if len(self.events) < INDEXED_FROM:
+                return event_id in map(_event_id, self.events)
+            self.ids = set(map(_event_id, self.events))
+        return event_id in self.ids
+
+
+def _shared(attributes: Attributes, previous: Attributes | None) -> Attributes:
+    """Feeds repeat attributes along a case and across cases. Held apart, they are most of it."""
+    text = _encode(attributes)
+    if previous is not None and attributes == previous and text == _encode(previous):
+        return previous  # The texts tell 1 from true.
+    return _decode_once(text) if len(text) <= SHARED_BYTES else attributes
+
+
+@lru_cache(maxsize=16_384)
+def _decode_once(text: bytes) -> Attributes:
+    # This parser also holds each short string only once.
+    attributes: Attributes = pydantic_core.from_json(text)
+    return attributes
+
 
 def is_repeat(case: Case, event: Event, end: bool, end_activities: Container[str]) -> bool:
     """Whether the case already has this event: by its id, or as the one that closed it."""
     if event.event_id is not None:
-        return any(known.event_id == event.event_id for known in reversed(case.events))
+        return case.has_id(event.event_id)
     closes = (end and case.status is Status.CLOSED) or is_named(event, end_activities)
     return closes and any(
         known.time == event.time and _deed(known) == _deed(event) for known in case.events

@@ -52,7 +52,7 @@ class Assignment:
         """Give open transactions this long: they hold readers back until the next claim."""
         for partition in self._partitions.values():
             partition.stop()
-        if serving := [self._tasks[n] for n, each in self._partitions.items() if each.events]:
+        if serving := [self._tasks[n] for n, each in self._partitions.items() if each.feeds]:
             await asyncio.wait(serving, timeout=seconds)
         for task in self._tasks.values():
             task.cancel()
@@ -71,24 +71,12 @@ class Assignment:
             self._fail(error)
 
     def offsets(self) -> dict[TopicPartition, int]:
-        """How far each input is answered."""
-        return {
-            source: position.offset
-            for partition in self._partitions.values()
-            if (marker := partition.committed)
-            for source, position in zip(
-                partition.sources, (marker.events, marker.inbox), strict=True
-            )
-        }
+        return {source: at for p in self._partitions.values() for source, at in p.offsets.items()}
 
     # The rest is called from the probes' thread, so it copies what it iterates over.
 
     def lags(self) -> dict[int, int]:
-        return {
-            partition.number: max(0, feed.stable_end - marker.events.offset)
-            for partition in list(self._partitions.values())
-            if (feed := partition.events) and (marker := partition.committed)
-        }
+        return {p.number: p.lag for p in list(self._partitions.values()) if p.feeds}
 
     def trouble(self) -> str | None:
         limit = self.context.settings.worker.stalled_after
@@ -101,5 +89,5 @@ class Assignment:
     def unready(self) -> str | None:
         if not self.context.settled.is_set():
             return "joining its group"
-        claiming = [p.number for p in list(self._partitions.values()) if not p.events]
+        claiming = [p.number for p in list(self._partitions.values()) if not p.feeds]
         return f"claiming partitions {sorted(claiming)}" if claiming else None

@@ -75,6 +75,10 @@ class GroupThread(driver.AIOKafkaConsumerThread):
         with suppress(errors.KafkaError, TimeoutError):
             # After an error aiokafka stops rejoining until it is collected, which Faust never does.
             coordinator.check_errors()
+            # A commit that waits behind a join is refused as stale. aiokafka then joins again, as
+            # a new member, and the workers keep each other rebalancing.
+            if consumer._subscription.reassignment_in_progress:
+                return False
             ours = {tp: offsets[tp] for tp in consumer.assignment() if tp in offsets}
             if ours:
                 await asyncio.wait_for(consumer.commit(ours), COMMIT_TIMEOUT_SECONDS)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import structlog
 
 from model.errors import UserError
-from model.predictor import Predictor
+from model.predictor import Predictor, compile_kernels
 from monitor.config import Settings
 from monitor.store import ModelStore
 
@@ -63,6 +63,7 @@ class ModelWatcher:
                 store=self._store.name,
                 serving=self._serving,
             )
+            compile_kernels()  # while there is nothing else to do
 
     def _report_refusal(self, version: str | None, reason: str) -> None:
         if self._is_news(reason):

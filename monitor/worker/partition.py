@@ -22,7 +22,8 @@ from monitor.worker.writer import Writer
 log = structlog.get_logger(__name__)
 
 # The engine's time in one transaction. Less wastes CPU on commits; more makes others wait.
-TURN_SECONDS = 0.025
+# Where commits are slow a turn is as long as the last one, or waiting would be most of the time.
+TURN_SECONDS, LONGEST_TURN_SECONDS = 0.025, 0.25
 # Time acts on cases only while we know that no event of theirs is waiting.
 FRESH_SECONDS = 2
 # Under the 1 MiB that a topic takes by default, and less if it refuses. Larger records go alone.
@@ -39,7 +40,7 @@ class Partition:
             TopicPartition(topic, number) for topic in (context.names.events, context.names.inbox)
         ]
         self.committed: Marker | None = None
-        self.events: Feed | None = None  # None while the partition is being claimed
+        self.feeds: tuple[Feed, ...] = ()  # none while the partition is being claimed
         self.progress_at = time.monotonic()
         self._context = context
         self._woken = asyncio.Event()
@@ -47,6 +48,18 @@ class Partition:
         self._stopping = False
         self._failures = 0
         self._batch_bytes = BATCH_BYTES
+        self._turn_seconds = TURN_SECONDS
+
+    @property
+    def offsets(self) -> dict[TopicPartition, int]:
+        """How far each input is answered."""
+        if (marker := self.committed) is None:
+            return {}
+        return dict(zip(self.sources, (marker.events.offset, marker.inbox.offset), strict=True))
+
+    @property
+    def lag(self) -> int:
+        return sum(max(0, feed.stable_end - self.offsets[feed.source]) for feed in self.feeds)
 
     def tick(self) -> None:
         self._tick_due = True
@@ -75,11 +88,14 @@ class Partition:
         self._context.meters.failures.inc()
         if isinstance(error, errors.MessageSizeTooLargeError):
             self._batch_bytes = max(self._batch_bytes // 4, SMALLEST_BATCH_BYTES)
+        if self._failures.bit_count() > 1:  # In an outage, ever more rarely.
+            return
         expected = isinstance(error, errors.KafkaError | OSError)
         log.warning(
             "Claiming the partition again after a failure; nothing is lost",
             partition=self.number,
             error=repr(error),
+            failures=self._failures,
             exc_info=not expected,
         )
 
@@ -97,12 +113,12 @@ class Partition:
             events = Feed(self.sources[0], start.events, self._woken.set)
             inbox = Feed(self.sources[1], start.inbox, self._woken.set)
             feeds.update({events.source: events, inbox.source: inbox})
-            self.committed, self.events = start, events
+            self.committed, self.feeds = start, (events, inbox)
             seconds = round(time.monotonic() - began, 2)
             log.info("Serving", partition=self.number, offset=start.events.offset, seconds=seconds)
             await self._serve(writer, shard, events, inbox)
         finally:
-            self.events = None
+            self.feeds = ()
             for source in self.sources:
                 del feeds[source]
             context.engine.close_shard(shard)
@@ -135,7 +151,10 @@ class Partition:
         assert self.committed
         marker = replace(self.committed, events=events.position, inbox=inbox.position)
         if marker != self.committed or _has_records(out):
+            began = time.monotonic()
             await writer.commit(out, (MARKER_KEY, marker.encode()))
+            took = time.monotonic() - began
+            self._turn_seconds = min(max(TURN_SECONDS, took), LONGEST_TURN_SECONDS)
             self.committed = marker
             self._context.meters.committed(len(out.predictions), oldest)
         self._failures = 0
@@ -143,7 +162,7 @@ class Partition:
 
     async def _work(self, shard: Shard, events: Feed, inbox: Feed, out: Outputs) -> int | None:
         """One turn at the engine. Returns the Kafka timestamp of its first input event."""
-        deadline, oldest = time.monotonic() + TURN_SECONDS, None
+        deadline, oldest = time.monotonic() + self._turn_seconds, None
         while True:
             if feed := _next_feed(events, inbox):
                 feed.unpack()

@@ -34,6 +34,7 @@ class Poller:
         self._polls: dict[int, asyncio.Task[list[Batch]]] = {}
         self._topics_checked_at: dict[int, float] = {}
         self._refreshed_at = 0.0
+        self._troubled: set[int] = set()
         self._undelivered: set[TopicPartition] = set()
         self._delivered = asyncio.Event()
 
@@ -115,10 +116,14 @@ class Poller:
             else:
                 by_source[source].accept(answer)
         if trouble:
-            log.warning("Cannot fetch input; trying again", broker=node, error=repr(trouble))
+            if node not in self._troubled:
+                log.warning("Cannot fetch input; trying again", broker=node, error=repr(trouble))
+            self._troubled.add(node)
             self._topics_checked_at.pop(node, None)
             self._refresh_leaders()
             await asyncio.sleep(RETRY_SECONDS)
+        else:
+            self._troubled.discard(node)
         return batches
 
     async def _check_topics(self, node: int) -> None:

@@ -11,6 +11,8 @@ ROUTINE = (
     "Group Coordinator Request failed",
     "OffsetCommit failed for group %s due to group error",
     "Recovery rebalancing again",
+    "Missing sensor state",
+    "is overlapping",
 )
 
 

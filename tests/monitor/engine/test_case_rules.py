@@ -63,6 +63,27 @@ def test_a_repeated_event_id_changes_nothing():
     assert (rig.state[0], rig.engine.counts["duplicates"]) == (state, 1)
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_long_case_knows_each_of_its_ids(restart):
+    rig = Rig(forecast={"samples": 0})
+    events = [event("c", "B", hour, event_id=hour) for hour in [*range(100), 0.5]]
+    assert len(rig.send(*events)) == len(events)
+    if restart:
+        rig.restart()
+    assert rig.send(*events) == []
+
+
+def test_equal_attributes_are_held_once_and_keep_their_types():
+    rig = Rig()
+    for case_id in "cd":
+        values = enumerate([1, 1, True, 1.0])
+        rig.send(*(event(case_id, "B", hour, attributes={"x": value}) for hour, value in values))
+    rig.restart()
+    held = [e.attributes for case in rig.shards[0].book.open.values() for e in case.events]
+    assert [type(attributes["x"]) for attributes in held] == [int, int, bool, float] * 2
+    assert len(set(map(id, held))) == 3
+
+
 def test_equal_events_without_ids_both_count():
     twice = event("c", "B", 1)
     predictions = Rig().send(event("c", "A", 0), twice, twice, twice | {"end": True})

@@ -104,6 +104,15 @@ class Scenario:
         return True
 
     @check
+    async def commits_nothing_during_a_rebalance(self):
+        self.member._subscription.begin_reassignment()
+        self.answered_to = {self.source: 88}
+        await self.app.consumer.commit()
+        held_back = await self._group_offset() == 77
+        self.member._subscription.subscription._reassignment_in_progress = False
+        return held_back
+
+    @check
     async def never_skips_to_the_groups_offset(self):
         await self.app.consumer.perform_seek()
         return await self._passes_a_batch()
