@@ -81,7 +81,7 @@ def _cluster_size(settings: "Settings") -> tuple[int, int]:
     except UserError as error:
         note(str(error).splitlines()[0])
     if not partitions:
-        note(f"Cannot see {events}. Assuming it has {assumed} partitions: set topics.partitions.")
+        note(f"Cannot see {events}. Assuming it has {assumed} partitions (topics.partitions).")
     return partitions or assumed, brokers
 
 
