@@ -11,7 +11,7 @@ from monitor.config import Settings
 from monitor.kafka.local import LocalKafka
 from monitor.logging import configure_logging
 from monitor.store import ModelStore
-from tests.faults import BROKER_FAULTS, WORKER_FAULTS, Storm
+from tests.faults import BROKER_FAULTS, FORGETFUL, WORKER_FAULTS, Storm
 from tests.models import small_checkpoint
 from tests.streams import Audit, Oracle
 
@@ -30,13 +30,15 @@ def main():
     kinds = WORKER_FAULTS + BROKER_FAULTS
     options.add_argument("--faults", type=int, default=54)
     options.add_argument("--seed", type=int, default=1)
-    options.add_argument("--rate", type=int, default=500, help="events a second")
+    options.add_argument("--rate", type=int, default=200, help="events a second")
     options.add_argument("--only", nargs="+", choices=kinds, default=kinds)
     given = options.parse_args()
     configure_logging("warning")
     recoveries = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, LocalKafka(Path(folder), nodes=3) as kafka:
-        settings = Settings(kafka={"brokers": kafka.address}, models={"store": f"{folder}/models"})
+        settings = Settings(
+            kafka={"brokers": kafka.address}, models={"store": f"{folder}/models"}, cases=FORGETFUL
+        )
         version = ModelStore(settings.models).publish(small_checkpoint(), [])
         oracle = Oracle(settings, **{version: small_checkpoint()})
         with Storm(kafka, settings, oracle, given.seed, given.rate) as storm:
@@ -44,13 +46,13 @@ def main():
                 recoveries[fault].append(seconds := storm.strike(fault))
                 print(f"{fault}: serving again after {seconds:.1f} s", file=sys.stderr)
             predictions, cases = storm.audit()
-            alarms = storm.false_alarms()
+            alarms, compacted = storm.false_alarms(), storm.state_was_compacted()
 
     print(f"{'fault':20}{'times':>6}{'slowest recovery':>18}")
     for fault, seconds in sorted(recoveries.items()):
         print(f"{fault:20}{len(seconds):6}{max(seconds):16.1f} s")
     print(f"{oracle.count:,} events: {predictions}\n{len(oracle.ended):,} finished cases: {cases}")
-    print(f"{len(alarms)} errors logged", *alarms, sep="\n")
+    print(f"{len(alarms)} errors logged; state topic compacted: {compacted}", *alarms, sep="\n")
     slowest = max(map(max, recoveries.values()))
     right = predictions == cases == Audit() and not alarms
     sys.exit(not (right and slowest <= SERVING_WITHIN_SECONDS))

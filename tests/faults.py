@@ -18,6 +18,8 @@ EAGER_COMPACTION = {
     "min.cleanable.dirty.ratio": 0.01,
     "delete.retention.ms": 30_000,
 }
+# Ended cases are soon forgotten, so the state topic is full of tombstones.
+FORGETFUL = {"max_ended": 20}
 WORKER_FAULTS = (
     "kill",
     "stop_with_backlog",
@@ -105,6 +107,11 @@ class Storm:
             if line["logger"].startswith("monitor")
             and (line["level"] == "error" or "exception" in line)
         ]
+
+    def state_was_compacted(self):
+        """Offset 0 is a partition's first claim, which any later one replaces."""
+        with Follower(self._settings, self._names.state, lambda record: record.offset()) as state:
+            return wait_until(lambda: state.kept)[0] > 0
 
     def _note(self, record):
         message = json.loads(record.value())

@@ -3,11 +3,12 @@
 import asyncio
 import gc
 import os
+import resource
 import signal
 import sys
 import threading
 from collections.abc import Coroutine
-from contextlib import ExitStack, aclosing
+from contextlib import ExitStack, aclosing, suppress
 from typing import Any, NoReturn
 
 import structlog
@@ -32,12 +33,21 @@ from monitor.worker.writer import REQUEST_TIMEOUT_MS
 log = structlog.get_logger(__name__)
 
 LONG_POLL_MS = 500
+OPEN_FILES = 10_240  # where no hard limit is stated: macOS, which refuses more
 TICK_SECONDS = 1
 FINISH_SECONDS = 3
 # Leaving is safe at any moment. A tidy stop only spares the group the wait for a timeout.
 SHUTDOWN_SECONDS = 8
 # Nothing on the hot path makes cycles, and a full collection of a million cases takes a second.
 GC_THRESHOLDS = (10_000, 10, 1000)
+
+
+def _allow_many_connections() -> None:
+    """Each partition has a few to the brokers, and the usual limit is 1,024 files or fewer."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else hard
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 class Worker:
@@ -53,6 +63,7 @@ class Worker:
     def run(self) -> NoReturn:
         """Serves until SIGTERM or SIGINT, and ends the process."""
         quieten_libraries()
+        _allow_many_connections()
         own = self._settings.worker
         with ExitStack() as stack:
             if own.port is not None:

@@ -1,5 +1,6 @@
 """The worker as a process: what goes in and comes out, and how it starts, swaps and stops."""
 
+import resource
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -146,6 +147,15 @@ def test_what_kafka_has_lost_is_never_passed_over_in_silence(broker, configured)
         offsets = [message["source"]["offset"] for message in predictions.kept]
         assert offsets == [*range(6, 10), *range(30)]
         assert worker.metric("aston_incidents_total", kind="input_recreated") == 1
+
+
+def test_many_partitions_need_no_higher_limit_on_open_files(broker, configured):
+    settings = configured(broker, topics={"partitions": 12})
+    with Process("worker", "--port", 0, settings=settings) as worker:
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.prlimit(worker.pid, resource.RLIMIT_NOFILE, (24, hard))
+        worker.wait_until_ready()
+        assert psutil.Process(worker.pid).num_fds() > 24
 
 
 def test_an_outage_is_unhealthy_and_does_not_hold_up_a_stop(configured):
