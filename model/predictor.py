@@ -234,7 +234,7 @@ def _make_search(
         samples = ForecastSettings().samples
     return Search(
         tree=make_tree(1 + (search.width + samples) * limit),
-        beam=make_beam(search.width, 0 if search.strategy == "beam" else search.alpha, limit),
+        beam=make_beam(search.width, 0 if search.strategy == "beam" else search.alpha, ids, limit),
         futures=make_futures(samples),
         samples=samples,
         ids=ids,
@@ -253,6 +253,5 @@ def _make_plan(checkpoint: Checkpoint, search: SearchSettings, forecast: Forecas
         next=make_ranking(MOST_NEXT),
         chances=make_ranking(MOST_CHANCES),
         watched=np.zeros(0, np.int32),
-        levels=np.array([P10, P50, P90], np.int32),
         first_shares=np.array(firsts) / max(sum(firsts), 1),
     )

@@ -1,9 +1,12 @@
-"""A small trained model for tests."""
+"""Small models for tests."""
 
+from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from model.checkpoint import Checkpoint
-from model.settings import Recipe, TrainingSettings
+from model.settings import NetworkSettings, Recipe, TrainingSettings
 from tests.traces import log
 
 VARIANTS = ("ABCE", "ABCE", "ABCE", "ABDE", "ABDE", "ACBDE", "ABCBCE")
@@ -11,6 +14,18 @@ VARIANTS = ("ABCE", "ABCE", "ABCE", "ABDE", "ABDE", "ACBDE", "ABCBCE")
 
 def quick(steps=150, **sections) -> Recipe:
     return Recipe(training=TrainingSettings(steps=steps), **sections)
+
+
+def random_checkpoint(activities, seed=0, longest=12, **size) -> Checkpoint:
+    """Untrained, with weights large enough that every input sways its predictions."""
+    blank = Checkpoint.blank(list(activities), NetworkSettings(**size))
+    random = np.random.default_rng(seed)
+    weights = {
+        name: np.float32(2 / weight.shape[-1] ** 0.5)
+        * random.standard_normal(weight.shape, np.float32)
+        for name, weight in blank.weights.items()
+    }
+    return replace(blank, weights=weights, longest_trace=longest)
 
 
 @cache

@@ -7,7 +7,6 @@ import numpy as np
 
 from model.features import END, UNKNOWN
 from model.kernels.arrays import Doubles, Floats, Ints, Longs
-from model.kernels.beam import outcome
 from model.kernels.compiling import ONE, entry_point, inlined, kernel
 from model.kernels.decoder import Decoder, decode, recall, start
 from model.kernels.encoder import Encoder, Ring, advance
@@ -15,7 +14,7 @@ from model.kernels.forecast import Forecaster, summarise
 from model.kernels.ranking import Ranking, clear, filled, offer
 from model.kernels.results import NUMBERS, Results, put_list, put_number
 from model.kernels.search import GIVEN, Search, explore, follow
-from model.kernels.timing import Timing, foretell
+from model.kernels.timing import Timing, foretell, outlook
 from model.kernels.tree import spell
 
 # A job's columns. NEW events follow the ring's row LAST and go to the rows from FREE on. Where the
@@ -32,7 +31,6 @@ class Plan(NamedTuple):
     next: Ranking
     chances: Ranking
     watched: Ints  # activities whose chance is always given
-    levels: Ints  # the quantiles to give
     first_shares: Doubles  # [ids]: how often a case begins with each
 
 
@@ -72,8 +70,8 @@ def predict_batch(
             put_list(results, path)
             _put_probabilities(results, plan, search.first_step, forecaster.chances)
             foretell(timing, ring, row)
-            for level in plan.levels:
-                put_number(results, timing.seconds[level])
+            for seconds in outlook(timing, np.float64(search.first_step[END])):
+                put_number(results, seconds)
             put_number(results, _expectedness(plan, decoder, ring, row, job[LENGTH]))
 
 
@@ -105,7 +103,7 @@ def _put_suffixes(
     path: Ints,
 ) -> None:
     """Their number, then each one with its probability."""
-    hypotheses, suffixes, suffix = outcome(search.beam), 0, search.suffix
+    hypotheses, suffixes, suffix = search.beam.suffixes, 0, search.suffix
     count_at = results.sizes[NUMBERS]
     put_number(results, 0.0)
     if rule != BEAM:

@@ -1,7 +1,9 @@
 """Beam search, one level of the tree at a time.
 
-The beam keeps the most probable continuations of its hypotheses, the end among them. Those that
-end are ranked by log-probability / ((5 + length) / 6) ** alpha.
+The beam keeps the most probable steps from its hypotheses, the end among them. Of those that end,
+the highest log-probability / ((5 + length) / 6) ** alpha wins. That is exact for as long as the
+beam has room for every step. Once it is crowded, three rules decide what its room is spent on:
+REPEAT, GAP and SIDE_EXIT.
 """
 
 import math
@@ -10,80 +12,127 @@ from typing import NamedTuple
 import numpy as np
 
 from model.features import END
-from model.kernels.arrays import Doubles, Floats
+from model.kernels.arrays import Doubles, Floats, aligned, padded
 from model.kernels.compiling import inlined, kernel
 from model.kernels.ranking import Ranking, clear, filled, make_ranking, offer
 from model.kernels.tree import Tree, child
+from model.kernels.vectors import LANES, floats, larger, load, store
 
 MOST_SUFFIXES = 5  # the winner and its alternatives
-ALTERNATIVE_GAP = math.log(50)  # an alternative is at least 1/50 as probable as the winner
+# A step counts for this share of its probability if another hypothesis takes the same step with
+# more. Otherwise one loop, entered at different times, fills the beam and crowds out its exits.
+REPEAT = 1 / 7
+# What is this much less probable than a known ending is dropped. Normalisation alone would reward
+# going round a likely loop until the length limit.
+GAP = math.log(50)
+# An ending does not win if it is this unlikely while another step is twice as likely. Where paths
+# fan out, a rare early exit outscores each of them, and yet most cases go on.
+SIDE_EXIT, LEAD = math.log(1 / 4), math.log(2)
 NEGLIGIBLE = 1e-20  # less than this is the padding of the probabilities, or as good as
 
 
 class Beam(NamedTuple):
     penalties: Doubles  # by length, up to the longest suffix allowed
+    side_exit: float
+    peaks: Floats  # [ids]: each activity's best step
     steps: Ranking  # of row * ids + activity
-    finished: Ranking  # of nodes at which the beam chose to end
-    reserve: Ranking  # of nodes at which it could have ended
+    winner: Ranking  # of the nodes at which the beam chose to end
+    endings: Ranking  # of all its nodes
+    likeliest: Ranking  # the same, not normalised
+    suffixes: Ranking  # the outcome: the winner, then its alternatives
 
 
-def make_beam(width: int, alpha: float, limit: int) -> Beam:
-    penalties = np.array([((5 + length) / 6) ** alpha for length in range(limit + 1)])
-    suffixes = min(width, MOST_SUFFIXES)
-    return Beam(penalties, make_ranking(width), make_ranking(suffixes), make_ranking(suffixes))
+def make_beam(width: int, alpha: float, ids: int, limit: int) -> Beam:
+    return Beam(
+        penalties=np.array([((5 + length) / 6) ** alpha for length in range(limit + 1)]),
+        side_exit=SIDE_EXIT if alpha else -math.inf,
+        peaks=aligned(padded(ids)),
+        steps=make_ranking(width),
+        winner=make_ranking(1),
+        endings=make_ranking(2 * MOST_SUFFIXES),
+        likeliest=make_ranking(1),
+        suffixes=make_ranking(min(width, MOST_SUFFIXES)),
+    )
+
+
+@inlined
+def begin(beam: Beam) -> None:
+    clear(beam.winner)
+    clear(beam.endings)
+    clear(beam.likeliest)
+    clear(beam.suffixes)
 
 
 @kernel
-def extend_beam(beam: Beam, tree: Tree, probabilities: Floats, first: int, stop: int) -> None:
-    """Ends or extends the hypotheses among the nodes first..stop, which have been decoded."""
-    depth, ids = tree.nodes[first]["depth"], probabilities.shape[1]
-    clear(beam.steps)
-    for number in range(first, stop):
-        node, chances = tree.nodes[number], probabilities[number - first]
-        if not node["hypothesis"]:
-            break  # hypotheses come first in their level
-        node["log_ending"] = node["log_probability"] + math.log(np.float64(chances[END]))
-        offer(beam.reserve, node["log_ending"] / beam.penalties[depth], number)
-        _offer_steps(beam.steps, node["log_probability"], chances, (number - first) * ids)
-
-    steps = filled(beam.steps)
+def extend_beam(
+    beam: Beam, tree: Tree, probabilities: Floats, first: int, crowded: np.bool_
+) -> np.bool_:
+    """Ends or extends the hypotheses that lead the level at `first`. Returns `crowded` anew."""
+    rows = _score_endings(beam, tree, probabilities, first)
+    if not rows:
+        return crowded
+    _choose_steps(beam, tree, probabilities[:rows], first)
+    steps, depth = filled(beam.steps), tree.nodes[first]["depth"]
+    # A beam of one has no room to spend: it is argmax.
+    crowded |= 1 < steps == len(beam.steps.items)
+    floor = beam.likeliest.scores[0] - GAP if crowded else -math.inf
+    best = tree.nodes[first]["log_probability"] + math.log(beam.steps.scores[0])
+    least_to_win = max(floor, min(beam.side_exit, best - LEAD)) if crowded else -math.inf
     for place in range(steps):
-        row, activity = divmod(beam.steps.items[place], ids)
+        row, activity = divmod(beam.steps.items[place], len(beam.peaks))
+        node, probability = tree.nodes[first + row], np.float64(probabilities[row, activity])
         if activity == END:
-            offer(beam.finished, beam.steps.scores[place] / beam.penalties[depth], first + row)
-    if depth == len(beam.penalties) - 1:
-        return
-    floor = _floor(beam, tree)
-    for place in range(steps):
-        row, activity = divmod(beam.steps.items[place], ids)
-        if activity != END and beam.steps.scores[place] >= floor:
-            number = child(tree, first + row, activity, np.float64(probabilities[row, activity]))
-            tree.nodes[number]["hypothesis"] = True
+            if node["log_ending"] >= least_to_win:
+                offer(beam.winner, node["log_ending"] / beam.penalties[depth], first + row)
+        elif depth + 1 < len(beam.penalties) and (
+            probability >= math.exp(floor - node["log_probability"])
+        ):
+            tree.nodes[child(tree, first + row, activity, probability)]["hypothesis"] = True
+    return crowded
 
 
 @inlined
-def _offer_steps(steps: Ranking, so_far: float, probabilities: Floats, first_item: int) -> None:
-    least = max(math.exp(steps.scores[-1] - so_far), NEGLIGIBLE)
-    for activity in range(len(probabilities)):
-        probability = np.float64(probabilities[activity])
-        if probability > least:
-            offer(steps, so_far + math.log(probability), first_item + activity)
-            least = max(math.exp(steps.scores[-1] - so_far), NEGLIGIBLE)
+def _score_endings(beam: Beam, tree: Tree, probabilities: Floats, first: int) -> int:
+    """Returns the number of hypotheses, which come first in their level."""
+    rows = 0
+    while rows < len(probabilities) and tree.nodes[first + rows]["hypothesis"]:
+        node = tree.nodes[first + rows]
+        ending = node["log_probability"] + math.log(np.float64(probabilities[rows, END]))
+        node["log_ending"] = ending
+        offer(beam.endings, ending / beam.penalties[node["depth"]], first + rows)
+        offer(beam.likeliest, ending, first + rows)
+        rows += 1
+    return rows
 
 
 @inlined
-def _floor(beam: Beam, tree: Tree) -> float:
-    """Below this log-probability a hypothesis can neither win nor become an alternative.
+def _choose_steps(beam: Beam, tree: Tree, probabilities: Floats, first: int) -> None:
+    """Ranks the steps by their probability as a multiple of the first hypothesis's."""
+    peaks, steps, level = beam.peaks, beam.steps, tree.nodes[first:]
+    for row in range(len(probabilities)):
+        level[row]["share"] = math.exp(level[row]["log_probability"] - level[0]["log_probability"])
+    for j in range(0, len(peaks), LANES):
+        peak = floats(0.0)
+        for row in range(len(probabilities)):
+            peak = larger(peak, load(probabilities[row], j) * level[row]["share"])
+        store(peaks, j, peak)
+    clear(steps)
+    for activity in range(len(peaks)):
+        if peaks[activity] > max(steps.scores[-1], NEGLIGIBLE):
+            for row in range(len(probabilities)):
+                step = probabilities[row, activity] * level[row]["share"]
+                worth = REPEAT if activity != END and step < peaks[activity] else 1.0
+                offer(steps, step * worth, row * len(peaks) + activity)
 
-    It can only lose probability, so at best it keeps what it has up to the length limit.
-    """
-    if not filled(beam.finished):
-        return -math.inf
-    to_win: float = beam.finished.scores[0] * beam.penalties[-1]
-    return min(to_win, float(tree.nodes[beam.finished.items[0]]["log_ending"]) - ALTERNATIVE_GAP)
 
-
-@inlined
-def outcome(beam: Beam) -> Ranking:
-    """The best suffixes. A beam that is caught in a loop gives the best places to have left it."""
-    return beam.finished if filled(beam.finished) else beam.reserve
+@kernel
+def conclude(beam: Beam, tree: Tree) -> None:
+    """Fills `suffixes`. A beam that never chose to end gives the best place to have done so."""
+    best = beam.winner if filled(beam.winner) else beam.endings
+    score, winner = best.scores[0], best.items[0]
+    offer(beam.suffixes, score, winner)
+    floor = tree.nodes[winner]["log_ending"] - GAP
+    for place in range(filled(beam.endings)):
+        number, rival = beam.endings.items[place], beam.endings.scores[place]
+        if number != winner and rival <= score and tree.nodes[number]["log_ending"] >= floor:
+            offer(beam.suffixes, rival, number)

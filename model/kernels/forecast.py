@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from model.kernels.arrays import Doubles, Ints, ints
-from model.kernels.beam import outcome
 from model.kernels.compiling import kernel
 from model.kernels.consensus import Panel, make_panel, mean_similarity, toggle
 from model.kernels.ranking import filled
@@ -67,7 +66,7 @@ def _count_chances(forecaster: Forecaster, search: Search, futures: int) -> None
 @kernel
 def _closest(panel: Panel, search: Search, futures: int, path: Ints) -> int:
     """Spells out the best of the beam's suffixes and the futures themselves."""
-    hypotheses = outcome(search.beam)
+    hypotheses = search.beam.suffixes
     best, winner = -1.0, 0
     for place in range(filled(hypotheses)):
         length = spell(search.tree, np.int64(hypotheses.items[place]), path)

@@ -8,10 +8,9 @@ import numpy as np
 from model.features import END
 from model.kernels.algebra import copy
 from model.kernels.arrays import Floats, Ints
-from model.kernels.beam import Beam, extend_beam
+from model.kernels.beam import Beam, begin, conclude, extend_beam
 from model.kernels.compiling import ONE, inlined, kernel
 from model.kernels.decoder import Decoder, decode
-from model.kernels.ranking import clear
 from model.kernels.sampling import Futures, extend_samples, finish, share_to_keep, uniform
 from model.kernels.tree import Tree, descend, plant
 
@@ -34,17 +33,16 @@ def explore(search: Search, decoder: Decoder, events: int, seed: int) -> None:
     """Runs the beam and the samples from where the decoder was started, until all have ended."""
     tree, futures = search.tree, search.futures
     plant(tree, search.samples)
-    clear(search.beam.finished)
-    clear(search.beam.reserve)
+    begin(search.beam)
     futures.size[0] = 0
-    first, stop, weight = 0, 1, 1.0
+    first, stop, weight, crowded = 0, 1, 1.0, np.bool_(False)
     for depth in range(search.limit + 1):
         decode(decoder, stop - first, events)
         probabilities = decoder.probabilities[: stop - first]
         if depth == 0:
             for activity in range(search.ids):
                 search.first_step[activity] = probabilities[0, activity]
-        extend_beam(search.beam, tree, probabilities, first, stop)
+        crowded = extend_beam(search.beam, tree, probabilities, first, crowded)
         if depth == search.limit:
             for number in range(first, stop):
                 if tree.nodes[number]["samples"]:
@@ -54,9 +52,10 @@ def explore(search: Search, decoder: Decoder, events: int, seed: int) -> None:
             weight /= share
             extend_samples(futures, tree, probabilities, first, share, weight, uniform(seed, depth))
         if tree.size[0] == stop:
-            return
+            break
         descend(tree, decoder, first, stop)
         first, stop = stop, tree.size[0]
+    conclude(search.beam, tree)
 
 
 @kernel

@@ -11,7 +11,7 @@ from model.kernels.arrays import Doubles, Floats, aligned
 from model.kernels.compiling import ONE, kernel
 from model.kernels.encoder import Ring
 from model.kernels.vectors import LANES, larger, load, store
-from model.remaining import CEILING
+from model.remaining import CEILING, P10, P50, P90
 
 
 class Timing(NamedTuple):
@@ -62,6 +62,20 @@ def foretell(timing: Timing, ring: Ring, row: int) -> None:
     for level in range(levels):
         scaled = min(max(scaled, inputs[0, level]), timing.ceiling)
         timing.seconds[level] = timing.unit * math.expm1(scaled)
+
+
+@kernel
+def outlook(timing: Timing, ends: float) -> tuple[float, float, float]:
+    """p10, p50 and p90, from the quantiles of the cases that go on and the chance that this ends.
+
+    Those that end here take up the lowest `ends` of the median's half.
+    """
+    seconds = timing.seconds
+    place = (P50 + 1) * (1 - 2 * ends) / (1 - ends) if ends < 0.5 else 0.0
+    above = min(int(place), P50)
+    low = seconds[above - 1] if above else 0.0
+    median = low + (place - above) * (seconds[above] - low)
+    return min(seconds[P10], median), median, seconds[P90]
 
 
 @kernel

@@ -20,8 +20,9 @@ NODE = np.dtype(
     [
         ("log_probability", np.float64),  # of the activities from the root to here
         ("log_ending", np.float64),  # of those and then the end
-        ("activity", np.int32),
-        ("depth", np.int32),
+        ("share", np.float32),  # a hypothesis's probability over that of its level's first
+        ("activity", np.int16),
+        ("depth", np.int16),
         ("parent", np.int32),
         ("first_child", np.int32),
         ("sibling", np.int32),
