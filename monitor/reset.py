@@ -5,7 +5,7 @@ It is all one transaction, and needs no right to delete anything.
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -35,6 +35,8 @@ Write = tuple[str, int, bytes, bytes | None]
 
 # The most that a broker allows by default. Millions of tombstones take minutes.
 TRANSACTION_MS = 900_000
+# kafka-python's buffer has no limit of its own.
+WRITES_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ class Plan:
     writes: list[Write]
 
 
+@dataclass(frozen=True)
+class Holdings:
+    """What the workers hold, as the writes that clear it."""
+
+    ends: dict[TopicPartition, int]  # how far the topics were read
+    open_cases: int
+    ended_cases: int
+    state: list[Write]
+    rows: list[Write]
+    alerts: list[Write]
+
+
 class Reset:
     def __init__(self, settings: Settings, target: Target) -> None:
         if is_embedded(settings):
@@ -58,6 +72,7 @@ class Reset:
         self.names = Names.of(settings)
         prepare(settings, [Right("topic", self.names.events, "Read")], create=False)
         self._partitions = prepare_topics(settings, "reset")
+        self._held: Holdings | None = None
 
     def plan(self) -> Plan:
         """What a reset would do now. Nothing is changed."""
@@ -65,7 +80,7 @@ class Reset:
             self._refuse_if_workers_run()
             return self._plan()
 
-    def run(self) -> Plan:
+    def run(self, progress: Callable[[int, int], None]) -> None:
         with explaining_failures(self._settings):
             self._refuse_if_workers_run()
             # A dead worker's open transaction would hide what comes after it.
@@ -75,13 +90,12 @@ class Reset:
                 plan = self._plan()
                 writer.begin_transaction()
                 try:
-                    self._write(writer, plan)
+                    self._write(writer, plan, progress)
                     self._refuse_if_workers_run()
                 except UserError:
                     writer.abort_transaction()
                     raise
                 writer.commit_transaction()
-        return plan
 
     def _refuse_if_workers_run(self) -> None:
         group = self.names.worker_group
@@ -98,19 +112,46 @@ class Reset:
             self._settings,
             transactional_id=self.names.transactional_id(partition),
             transaction_timeout_ms=TRANSACTION_MS,
-            linger_ms=5,
+            linger_ms=1000,
+            batch_size=256 * 1024,
         )
         writer.init_transactions()
         return writer
 
-    def _write(self, writer: KafkaProducer, plan: Plan) -> None:
-        for topic, partition, key, value in plan.writes:
+    def _write(
+        self, writer: KafkaProducer, plan: Plan, progress: Callable[[int, int], None]
+    ) -> None:
+        for done, (topic, partition, key, value) in enumerate(plan.writes, 1):
             writer.send(topic, key=key, value=value, partition=partition)
+            if done % WRITES_AT_ONCE == 0:
+                writer.flush()
+                progress(done, len(plan.writes))
+        writer.flush()
         offsets = {place: OffsetAndMetadata(at) for place, at in plan.input_offsets.items()}
         writer.send_offsets_to_transaction(offsets, self.names.worker_group)
-        writer.flush()
 
     def _plan(self) -> Plan:
+        names = self.names
+        cleared = [names.state, *filter(None, [names.open_cases])]
+        with consumer(self._settings) as reader:
+            ends = reader.end_offsets(self._places(names.events))
+            offsets = self._input_offsets(reader, ends)
+            written = reader.end_offsets([p for topic in cleared for p in self._places(topic)])
+        # Reading is half the work, and seldom has anything changed since the preview.
+        if self._held is None or self._held.ends != written:
+            self._held = self._holdings(written)
+        held = self._held
+        return Plan(
+            open_cases=held.open_cases,
+            ended_cases=held.ended_cases,
+            alerts=len(held.alerts),
+            rows=len(held.rows),
+            messages_ahead=sum(ends.values()) - sum(offsets.values()),
+            input_offsets=offsets,
+            writes=[*held.state, *held.rows, *held.alerts, *self._marks(offsets)],
+        )
+
+    def _holdings(self, ends: dict[TopicPartition, int]) -> Holdings:
         names = self.names
         restorers: dict[int, Restorer] = defaultdict(Restorer)
         state = self._tombstones(names.state, restorers)
@@ -123,19 +164,8 @@ class Reset:
             for c in restorer.cases.values()
             for alert in clearing_messages(c, "The monitor was reset.", now)
         ]
-        with consumer(self._settings) as reader:
-            ends = reader.end_offsets(self._places(names.events))
-            offsets = self._input_offsets(reader, ends)
         open_cases = sum(case.status is Status.OPEN for case in cases)
-        return Plan(
-            open_cases=open_cases,
-            ended_cases=len(cases) - open_cases,
-            alerts=len(alerts),
-            rows=len(rows),
-            messages_ahead=sum(ends.values()) - sum(offsets.values()),
-            input_offsets=offsets,
-            writes=[*state, *rows, *alerts, *self._marks(offsets)],
-        )
+        return Holdings(ends, open_cases, len(cases) - open_cases, state, rows, alerts)
 
     def _tombstones(self, topic: str, restorers: dict[int, Restorer] | None) -> list[Write]:
         """One for each key that the topic holds."""

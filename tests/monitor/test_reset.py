@@ -12,6 +12,7 @@ from monitor.kafka.clients import admin, producer
 from monitor.kafka.marker import MARKER_KEY, Marker
 from monitor.kafka.reading import read_topic
 from monitor.kafka.topics import Names, prepare_topics
+from monitor.reset import Reset
 from tests.commands import aston
 
 NOW_MS = int(time.time() * 1000)
@@ -63,6 +64,15 @@ def test_all_is_cleared_and_the_input_is_only_pointed_at(settings, target, offse
         committed = client.list_group_offsets(names.worker_group)[names.worker_group]
     assert committed[TopicPartition(names.events, 1)].offset == offset
     assert [record.offset for record in read_topic(settings, names.events)] == [0, 1, 2, 3, 4]
+
+
+def test_what_is_written_while_the_user_decides_is_cleared_too(settings):
+    reset, state = Reset(settings, "latest"), Names.of(settings).state
+    reset.plan()
+    with producer(settings) as writer:
+        writer.send(state, b"from a worker that ran meanwhile", b"e1:newer", partition=0)
+    reset.run(progress=lambda *_: None)
+    assert {key for _, key in held(settings, state)} == {MARKER_KEY, reset_mark.KEY}
 
 
 @pytest.mark.parametrize("answer", ["n\n", ""])

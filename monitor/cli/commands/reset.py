@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, confirm
 
 from monitor.cli.options import Broker, Config, Models, Namespace, configure
+from monitor.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
     from monitor.config import Settings
@@ -16,7 +17,7 @@ def command(
         Option(
             "--to",
             metavar="earliest|latest|TIME",
-            help="Where in the input to go on from. TIME is when messages reached Kafka, "
+            help="Where in the input to go on from. TIME is that of the Kafka records, "
             "as in 2024-03-04T09:00.",
         ),
     ],
@@ -34,7 +35,8 @@ def command(
     print(_preview(reset.plan(), reset.names), flush=True)
     if not yes:
         confirm("Reset?", abort=True, err=True)
-    reset.run()
+    with progress_bar("Resetting") as progress:
+        reset.run(progress)
     print("Done. Run `aston backfill` if you need the open cases back, and start the workers.")
 
 
