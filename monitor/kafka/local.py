@@ -171,7 +171,7 @@ class LocalKafka:
         while "Kafka Server started" not in (text := log.read_text(errors="replace")):
             if self._running[node].poll() is not None or time.monotonic() > deadline:
                 causes = [line for line in text.splitlines() if "Exception" in line]
-                raise UserError(f"Kafka did not start: {causes[-1] if causes else text[-500:]}")
+                raise UserError(f"Kafka did not start: {causes[0] if causes else text[-500:]}")
             time.sleep(0.1)
 
 
@@ -197,6 +197,10 @@ def _jars() -> Path:
 
 
 def main(port: str = "9092") -> None:
+    try:
+        socket.create_server(("127.0.0.1", int(port))).close()
+    except (OSError, OverflowError, ValueError) as error:
+        raise UserError(f"Kafka cannot listen on port {port}: {error}") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
@@ -205,6 +209,7 @@ def main(port: str = "9092") -> None:
     ):
         print(f"Kafka is on {kafka.address}. Ctrl-C stops it and drops all data.", flush=True)
         os.waitid(os.P_PID, kafka.pid(), os.WEXITED | os.WNOWAIT)
+        raise UserError("Kafka has stopped by itself, or was killed.")
 
 
 if __name__ == "__main__":
