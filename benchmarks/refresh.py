@@ -1,7 +1,8 @@
 """Does refreshing help? A real worker and trainer on Apache Kafka, against the frozen first model.
 
-    python -m benchmarks.refresh              the simulated loan office, whose process changes
-    python -m benchmarks.refresh LOG          a log in time order
+    python -m benchmarks.refresh                  the simulated loan office, whose process changes
+    python -m benchmarks.refresh LOG              a log in time order
+    python -m benchmarks.refresh LOG --shuffled   the same, but what is learnt from is nonsense
 
 Scores are the mean Levenshtein similarity of `suffix` over all prefixes but the closing ones. The
 stream waits while the trainer trains, since minutes are nothing beside cases that last days.
@@ -11,8 +12,9 @@ import argparse
 import json
 import resource
 import tempfile
-from collections import Counter
+import time
 from pathlib import Path
+from random import Random
 from statistics import fmean, stdev
 
 from benchmarks.rig import apache_kafka, fresh_topics
@@ -30,10 +32,13 @@ from monitor.kafka.sending import sender
 from monitor.kafka.topics import Names
 from monitor.messages import encode
 from monitor.store import ModelStore
-from tests.processes import Process, wait_until
+from monitor.trainer.gate import is_reserved
+from tests.processes import Process
+from tests.traces import shuffled
 
 HISTORY, UNCHANGED, CHANGED, LAST = 2000, 500, 2000, 500  # cases of the simulation
 CASES_A_PAUSE = 50
+DECISION = ("trigger", "finished_cases", "open_cases", "verdict", "scores")
 SETTINGS = Settings(forecast={"samples": 0})  # the forecast has no bearing on `suffix`
 
 
@@ -42,6 +47,7 @@ def main():
     parser.add_argument("log", type=Path, nargs="?")
     parser.add_argument("--broker", help="a running Kafka (default: start one)")
     parser.add_argument("--steps", type=int, help="of each refresh (default: the trainer's own)")
+    parser.add_argument("--shuffled", action="store_true", help="all cases but the gate's")
     options = parser.parse_args()
     with apache_kafka(options.broker) as broker:
         (replayed_log if options.log else changing_process)(options, broker)
@@ -68,7 +74,9 @@ def replayed_log(options, broker):
     whole = SETTINGS.log.model_copy(update={"all_finished": True})
     traces = read_log(options.log, whole, SETTINGS.events.timezone).traces
     traces = sorted(traces, key=lambda trace: trace.events[0].time)
-    half = len(traces) // 2
+    half, random = len(traces) // 2, Random(0)
+    if options.shuffled:
+        traces[half:] = [t if is_reserved(t) else shuffled(t, random) for t in traces[half:]]
     frozen, refreshed = experiment(traces, half, broker, options.steps)
     live = traces[half:]
     old, new = (scores(live, s, frozen.with_lifecycle) for s in (offline(frozen, live), refreshed))
@@ -98,7 +106,8 @@ def experiment(traces, known, broker, steps):
         stream(traces[known:], settings)
         names = Names.of(settings)
         reports = (json.loads(record.value) for record in read_topic(settings, names.models))
-        print(dict(Counter(r.get("verdict", "drift") for r in reports if r["type"] != "accuracy")))
+        for report in (report for report in reports if report["type"] == "decision"):
+            print(*(report[key] for key in DECISION))
         published = (json.loads(r.value) for r in read_topic(settings, names.predictions))
         return frozen, {(p["case_id"], p["position"]): p["suffix"] for p in published}
 
@@ -116,7 +125,8 @@ def stream(traces, settings):
             worker.wait_for(lambda: worker.metric("aston_predictions_total") == sent)
             rounds = trainer.metric("aston_trainer_rounds_total")
             trainer.wait_for(lambda: trainer.metric("aston_trainer_rounds_total") >= rounds + 2)
-            wait_until(lambda: not trainer.metric("aston_trainer_training"), "training", 3600)
+            while trainer.metric("aston_trainer_training"):
+                time.sleep(0.5)
             worker.wait_for(lambda: worker.metric("aston_model_info", version=store.current()))
 
         ended = 0

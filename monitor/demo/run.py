@@ -28,7 +28,7 @@ from monitor.trainer.reporter import TRAINING_BEGINS
 BRISK, STEADY, CALM = 250, 80, 10
 # The embedded broker drops old data unasked, so the replay never runs far ahead of the worker.
 MOST_UNANSWERED = 400
-PATIENCE_SECONDS = 180  # allows for compiling the kernels on a slow machine
+PATIENCE_SECONDS = 120
 # It also hands out one transaction with each fetch, so events go in bursts that share one.
 TICK_SECONDS = 0.25
 
@@ -90,6 +90,8 @@ class _Demo:
         status, stream = self.status, deque(_telling(self._scenario, self._settings))
         assign_all(reader, *self._takers)
         status.stage = "Waiting for the worker (the first run compiles its kernels)"
+        while not self._crew.times_logged("worker", "Model loaded"):
+            self.tick(reader)
         self._send(send, stream.popleft())
         self._await_answers(reader)
         status.stage = f"Replaying {len(self._scenario.live):,} cases that the model has not seen"

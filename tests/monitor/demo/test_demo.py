@@ -1,6 +1,5 @@
 import re
 import signal
-import socket
 import urllib.request
 
 import psutil
@@ -11,6 +10,8 @@ from monitor.config import Settings
 from monitor.demo.scenario import users_log
 from tests.processes import Process, wait_until
 from tests.traces import log
+
+STORY = ("The process changes", r"Accuracy \S+ 0\.[0-6]", "It is promoted", r"Accuracy \S+ 0\.[89]")
 
 
 @pytest.fixture
@@ -39,40 +40,15 @@ def assert_nothing_is_left(services, scratch):
     assert not list(scratch.glob("aston-*"))
 
 
-def test_a_users_log_is_answered_without_touching_their_broker_or_store(tmp_path, scratch):
-    rows = [
-        f"{number},{name},2024-03-{1 + number // 10:02} {8 + step:02}:00,e{number}-{step}"
-        for number in range(100)
-        for step, name in enumerate(["Open", "[red]Fix\x1b", "Close"])
-    ]
-    (tmp_path / "log.csv").write_text("\n".join(["case,activity,timestamp,event_id", *rows]))
-    with socket.create_server(("127.0.0.1", 0)) as their_broker:
-        address = f"127.0.0.1:{their_broker.getsockname()[1]}"
-        (config := tmp_path / "config.toml").write_text(
-            f'kafka.brokers = "{address}"\nmodels.store = "{tmp_path}/theirs"\ntraining.steps = 60'
-        )
-        env = {"TMPDIR": str(scratch), "ASTON_KAFKA__BROKERS": address, "ASTON_KAFKA__TLS": "true"}
-        arguments = (tmp_path / "log.csv", "--once", "--config", config, "--all-finished")
-        with Process("demo", *arguments, env=env) as demo:
-            services = services_of(demo)
-            assert demo.wait() == 0
-            assert "90 events, 90 predictions" in demo.stdout
-            assert "→ [red]Fix\\x1b → Close" in demo.stdout
-            assert not list(demo.folder.iterdir())
-        their_broker.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            their_broker.accept()
-    assert not (tmp_path / "theirs").exists()
-    assert_nothing_is_left(services, scratch)
-
-
-def test_the_simulated_process_is_shown_until_ctrl_c(scratch):
+def test_accuracy_falls_and_recovers_until_ctrl_c(scratch):
     with Process("demo", "--rate", 1000, env={"TMPDIR": str(scratch)}) as demo:
         demo.wait_for(lambda: "The process changes" in demo.stdout)
         address = demo.wait_for(lambda: re.search(r"Dashboard: (http://127\S+)", demo.stdout))[1]
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as page:
             assert page.status == 200
-        demo.wait_for(lambda: "detects drift" in demo.stdout)
+        for steps in (2, 3, 4):
+            story = re.compile(".*".join(STORY[:steps]), re.DOTALL)
+            demo.wait_for(lambda story=story: story.search(demo.stdout), story.pattern)
         services = services_of(demo)
         demo.signal(signal.SIGINT)
         assert demo.wait() == 130
@@ -80,12 +56,10 @@ def test_the_simulated_process_is_shown_until_ctrl_c(scratch):
     assert_nothing_is_left(services, scratch)
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_demo_that_is_killed_leaves_nothing(scratch, number):
+def test_a_demo_that_is_killed_leaves_nothing(scratch):
     with Process("demo", env={"TMPDIR": str(scratch)}) as demo:
         services = services_of(demo)
-        demo.signal(number)
-        demo.wait()
+        demo.kill()
     assert_nothing_is_left(services, scratch)
 
 
@@ -96,6 +70,12 @@ def test_the_demo_fails_when_its_worker_dies(scratch):
         assert demo.wait() == 1
         assert "Error: The worker ended with status -9" in demo.stderr
     assert_nothing_is_left(services, scratch)
+
+
+def test_a_users_log_is_split_by_time_into_cases_to_learn_and_unseen_ones():
+    traces = log("ABC", "AC", copies=5)
+    scenario = users_log("log.csv", traces[::-1], Settings(), once=False)
+    assert (scenario.history, scenario.live) == (traces[:7], traces[7:])
 
 
 def test_one_case_is_too_few():

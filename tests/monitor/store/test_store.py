@@ -13,6 +13,7 @@ from fsspec.config import conf
 from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
 
+from model import checkpoint
 from model.errors import UserError
 from monitor.config.trainer import ModelSettings
 from monitor.store import ModelStore, store
@@ -186,6 +187,17 @@ def test_a_damaged_version_is_neither_loaded_nor_promoted(tmp_path, file):
     with pytest.raises(UserError, match=f"lacks .*{file}"):
         models.load("v1")
     assert models.current() == "v2"
+
+
+def test_a_checkpoint_from_a_later_release_is_refused(tmp_path, monkeypatch):
+    models = open_store(tmp_path)
+    models.publish(model(1))
+    with monkeypatch.context() as later:
+        later.setattr(checkpoint, "FORMAT", checkpoint.FORMAT + 1)
+        models.publish(model(2))
+    with pytest.raises(UserError, match=r"Model v2 .* Upgrade"):
+        models.load()
+    assert mark_of(models, models.roll_back().current) == 1
 
 
 @pytest.mark.parametrize(

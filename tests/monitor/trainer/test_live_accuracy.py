@@ -3,6 +3,8 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from model.evaluation.scores import similarity
 from model.events import to_datetime
@@ -33,6 +35,24 @@ def test_each_prediction_counts_for_its_own_version_and_the_closing_one_for_none
         published(3, "C", "E", model="v2"),
         published(4, "E", None, model="v3"),
     ) == {"v1": Tally(1, 0.75, 1), "v2": Tally(2, 1.0, 1)}
+
+
+@given(
+    st.lists(st.lists(st.tuples(st.sampled_from("ABC"), st.text("ABC")), min_size=1), max_size=4),
+    st.randoms(use_true_random=False),
+)
+def test_interleaved_cases_score_as_each_would_alone(cases, random):
+    turns = [number for number, steps in enumerate(cases) for _ in range(len(steps) + 1)]
+    random.shuffle(turns)
+    scorer, streams, scored = Scorer(), [enumerate([*c, ("E", None)], 1) for c in cases], {}
+    for number in turns:
+        position, step = next(streams[number])
+        scored[number] = scorer.add(published(position, *step, case_id=str(number)))
+    for number, steps in enumerate(cases):
+        actual = "".join(activity for activity, _ in steps) + "E"
+        expected = sum(similarity(s, actual[cut:]) for cut, (_, s) in enumerate(steps, 1))
+        tally = scored[number]["v1"]
+        assert (tally.predictions, tally.similarity) == (len(steps), pytest.approx(expected))
 
 
 def test_a_late_event_follows_only_what_is_dated_before_it():

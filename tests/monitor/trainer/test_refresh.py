@@ -1,9 +1,7 @@
 from random import Random
 
 import pytest
-from msgspec.structs import replace
 
-from model.events import Trace
 from model.training import train
 from monitor.config import Settings
 from monitor.config.trainer import TrainerSettings
@@ -12,7 +10,7 @@ from monitor.trainer.gate import gate_cases, is_reserved, judge, wins
 from monitor.trainer.refresh import Champion, decide, due, first_model_is_due, refresh
 from monitor.trainer.window import Window
 from tests.models import VARIANTS, quick, small_checkpoint
-from tests.traces import HOUR, START, log, trace
+from tests.traces import HOUR, START, log, shuffled, trace
 
 HISTORY = log(*VARIANTS, copies=20)
 
@@ -63,15 +61,9 @@ def test_a_challenger_that_has_learnt_a_new_activity_is_promoted(settings, store
 
 
 def test_a_challenger_trained_on_shuffled_cases_is_refused(settings, store, champion):
-    def shuffled(trace):
-        if is_reserved(trace):
-            return trace
-        names = random.sample([event.activity for event in trace.events], len(trace.events))
-        events = [replace(e, activity=name) for e, name in zip(trace.events, names, strict=True)]
-        return Trace(trace.case_id, events)
-
-    random, traces = Random(0), later(*VARIANTS, copies=30)
-    report = refresh(settings, store, champion, lambda: list(map(shuffled, traces)), "cases")
+    random = Random(0)
+    traces = [t if is_reserved(t) else shuffled(t, random) for t in later(*VARIANTS, copies=30)]
+    report = refresh(settings, store, champion, lambda: traces, "cases")
     assert (report["verdict"], report["model"]) == ("refused", None)
     assert report["scores"]["challenger"] < report["scores"]["current"] - 0.1
     assert list(store.catalogue().versions) == ["v1"]

@@ -1,6 +1,8 @@
 from random import Random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from model.events import Event, Trace
 from monitor.trainer import window as window_module
@@ -36,6 +38,16 @@ def test_the_latest_cases_stay_whatever_the_order_of_reading():
     assert not window.whole
     window.forget_before(197, spare=2)
     assert [entry.arrived for entry in window.entries()] == list(range(195, 200))
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.sampled_from(["AB", "ABC"]), st.booleans())))
+def test_the_window_is_bounded_and_has_no_case_twice(arrivals):
+    window = Window(8)
+    for arrived, (number, variant, replayed) in enumerate(arrivals):
+        window.add(trace(variant, str(number)), "second" if replayed else "first", arrived)
+    latest = {str(number): variant for number, variant, _ in arrivals}
+    assert len(dict(held(window))) == len(held(window)) == min(len(latest), 8)
+    assert dict(held(window)).items() <= latest.items()
 
 
 def test_large_cases_are_bounded_by_their_size():
