@@ -19,10 +19,9 @@ SERVING_WITHIN_SECONDS = 15
 
 
 def schedule(kinds, count, seed):
-    """Every kind equally often, in a random order."""
-    faults = [kinds[number % len(kinds)] for number in range(count)]
-    random.Random(seed).shuffle(faults)
-    return faults
+    """In rounds, each with every kind once in a random order."""
+    rng = random.Random(seed)
+    return [fault for _ in range(count) for fault in rng.sample(kinds, len(kinds))][:count]
 
 
 def main():

@@ -22,8 +22,13 @@ from tests.processes import Process
 from tests.streams import encoded, new_producer, send
 
 MB = 1_000_000
+WARM_UP = 2000
 # For the runs of millions of events. Neither setting changes what a worker holds.
 QUICK = {"search": {"strategy": "argmax"}, "forecast": {"samples": 0}}
+
+
+def sized(events, given):
+    return round(events * given.size)
 
 
 def start(settings):
@@ -49,7 +54,8 @@ def watch_memory(worker, is_done):
 
 
 def workers(broker, given):
-    records = log_records(given.log, 102_000)
+    events = sized(100_000, given)
+    records = log_records(given.log, WARM_UP + events)
     for count in 1, 2:
         with fresh_topics(broker, given.models) as settings, ExitStack() as stack:
             answers = stack.enter_context(counting_follower(settings))
@@ -57,9 +63,9 @@ def workers(broker, given):
             for worker in running:
                 worker.wait_for(lambda w=worker, share=4 // count: _partitions_of(w) == share)
                 worker.wait_until_ready()
-            work_off(settings, answers, running, records[:2000])
-            cpu, wall = work_off(settings, answers, running, records[2000:])
-        print(f"{count} at once: {100_000 / wall:,.0f} events/s, {100_000 / cpu:,.0f} per CPU s")
+            work_off(settings, answers, running, records[:WARM_UP])
+            cpu, wall = work_off(settings, answers, running, records[WARM_UP:])
+        print(f"{count} at once: {events / wall:,.0f} events/s, {events / cpu:,.0f} per CPU s")
 
 
 def _partitions_of(worker):
@@ -68,7 +74,8 @@ def _partitions_of(worker):
 
 
 def partitions(broker, given):
-    records = log_records(given.log, 60_000)
+    events = sized(100_000, given)
+    records = log_records(given.log, WARM_UP + events)
     with (
         fresh_topics(broker, given.models, topics={"partitions": 100}) as settings,
         counting_follower(settings) as answers,
@@ -76,12 +83,12 @@ def partitions(broker, given):
     ):
         worker.wait_until_ready()
         claim = max(line["seconds"] for line in worker.logged("Serving") if "seconds" in line)
-        work_off(settings, answers, [worker], records[:10_000])
-        cpu, _ = work_off(settings, answers, [worker], records[10_000:])
+        work_off(settings, answers, [worker], records[:WARM_UP])
+        cpu, _ = work_off(settings, answers, [worker], records[WARM_UP:])
         idle = worker.cpu_seconds()
         time.sleep(5)
         print(
-            f"100 partitions: claimed in {claim:.1f} s, {50_000 / cpu:,.0f} events per CPU s, "
+            f"100 partitions: claimed in {claim:.1f} s, {events / cpu:,.0f} events per CPU s, "
             f"{(worker.cpu_seconds() - idle) / 5:.1%} of a core when idle, "
             f"{worker.memory_bytes() / MB:.0f} MB"
         )
@@ -97,7 +104,7 @@ def open_cases(broker, given):
 
     with fresh_topics(broker, given.models, **QUICK) as settings, ExitStack() as stack:
         worker, held = stack.enter_context(start(settings)), 0
-        for events in 100_000, 1_000_000, 5_000_000:
+        for events in (sized(count, given) for count in (100_000, 1_000_000, 5_000_000)):
             send_backlog(settings, map(record, range(held, events)))
             serving = watch_memory(worker, has_answered(worker, events - held))
             worker.stop()
@@ -115,7 +122,7 @@ def open_cases(broker, given):
 
 def backlog(broker, given):
     """Closing cases, all waiting in Kafka before the worker starts."""
-    events = 1_800_000
+    events = 6 * sized(300_000, given)
     with fresh_topics(broker, given.models, **QUICK) as settings:
         send_backlog(settings, (encoded(*message) for message in log_stream(given.log, events)))
         with start(settings) as worker:
@@ -126,7 +133,7 @@ def backlog(broker, given):
 
 def long_case(broker, given):
     """Every other event belongs to one case of 10,000, of which each hundredth comes late."""
-    stream = list(log_stream(given.log, 10_000))
+    stream = list(log_stream(given.log, sized(10_000, given)))
     records = []
     for number, (case_id, event, end) in enumerate(stream):
         second = number // 2 if number % 100 == 99 else number
@@ -151,6 +158,7 @@ RUNS = {run.__name__: run for run in (workers, partitions, long_case, backlog, o
 def main():
     options = parser(__doc__, log=True)
     options.add_argument("--only", nargs="+", choices=RUNS, default=list(RUNS))
+    options.add_argument("--size", type=float, default=1, help="a factor on the events of each run")
     given = options.parse_args()
     with apache_kafka(given.broker) as broker:
         for name in given.only:
