@@ -54,10 +54,10 @@ def predict_lines(
 
 
 def file_lines(path: Path, encoding: str | None) -> Iterator[list[bytes]]:
+    """A file that cannot be read is refused at once, before any output is begun."""
     with open_source(path) as stream:
         text = open_text(stream.read(), encoding)
-    while lines := [line.encode() for line in islice(text, BATCH)]:
-        yield lines
+    return iter(lambda: [line.encode() for line in islice(text, BATCH)], [])
 
 
 def piped_lines(source: io.BufferedIOBase) -> Iterator[list[bytes]]:

@@ -11,7 +11,8 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from model.event_message import event_message, parse_time
+from model.errors import UserError
+from model.event_message import BadEvent, event_message, parse_time
 from model.events import SECOND, Event, Scalar, Trace, format_time, stream_order
 from monitor.config import Settings
 from monitor.messages import REPLAY_HEADER, encode
@@ -54,10 +55,25 @@ def replay_to_kafka(
     from monitor.kafka.sending import sender
     from monitor.kafka.topics import Names, prepare_topics
 
+    _check_mapping(traces, settings)
     prepare_topics(settings, "replay")
     headers = [] if plan.is_live else [REPLAY_HEADER]
     with sender(settings, Names.of(settings).events) as send:
         return replay(traces, plan, lambda k, v: send(k, v, None, headers), progress, stop)
+
+
+def _check_mapping(traces: list[Trace], settings: Settings) -> None:
+    """A topic of messages in another shape must not be filled with ones that all get rejected."""
+    from monitor.mapping import event_reader
+
+    try:
+        for trace in traces[:1]:
+            event_reader(settings)(encode(event_message(trace.case_id, trace.events[0])))
+    except BadEvent as error:
+        raise UserError(
+            f"The worker would reject these events. {error.detail} Replay sends plain event "
+            "messages, so it needs settings without [mapping]. `aston backfill` works with one."
+        ) from None
 
 
 def replay(

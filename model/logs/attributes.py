@@ -1,7 +1,7 @@
 """The other columns of a log, as attributes of its cases and events."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
@@ -19,6 +19,7 @@ CASE_PREFIX = re.compile(r"(?:case:|\(case\) )(?=.)", re.IGNORECASE)
 DATE = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d")
 BOOLEANS = {"true": True, "false": False}
 
+Values = Sequence[Scalar | None]
 Attributes = dict[str, Scalar] | None
 
 
@@ -37,25 +38,34 @@ class AttributeReader:
         texts = [text for text in dict.fromkeys(cells) if text]
         known = [text for text in texts if text.lower() not in MISSING]
         name = column[prefix.end() :] if (prefix := CASE_PREFIX.match(column)) else column
-        fault = None
-        try:
-            numbers = parse_numbers(known, self.settings.decimal, "." if self.table.typed else None)
-            if numbers:
-                values = dict(zip(known, numbers, strict=True))
-                return Attribute(name, name != column, "number", None), values
-        except BadCell as error:
-            fault = f"{self.table.where(cells.index(known[error.row]))}: {error}"
-        kind, others = self._other_type(known) or ("text", {text: text for text in texts})
-        return Attribute(name, name != column, kind, fault), others
+        kind, misfit = "text", None
+        values: Mapping[str, Scalar | None] = {text: text for text in texts}
+        readers = {"number": self._numbers, "boolean": self._booleans, "date": self._dates}
+        for candidate, read in readers.items():
+            try:
+                if known and (found := read(known)):
+                    kind, values = candidate, dict(zip(known, found, strict=True))
+                    break
+            except BadCell as error:
+                misfit = f"{self.table.where(cells.index(known[error.row]))}: {error}"
+        sample = known[:100]
+        doubtful = kind == "text" and 2 * sum(text[0].isdigit() for text in sample) > len(sample)
+        return Attribute(name, name != column, kind, misfit, doubtful), values
 
-    def _other_type(self, texts: list[str]) -> tuple[str, Mapping[str, Scalar]] | None:
-        if texts and all(text.lower() in BOOLEANS for text in texts):
-            return "boolean", {text: BOOLEANS[text.lower()] for text in texts}
-        if texts and DATE.search(texts[0]):
-            with suppress(BadCell, OverflowError):
+    def _numbers(self, texts: list[str]) -> Values:
+        return parse_numbers(texts, self.settings.decimal, "." if self.table.typed else None)
+
+    def _booleans(self, texts: list[str]) -> Values:
+        if all(text.lower() in BOOLEANS for text in texts):
+            return [BOOLEANS[text.lower()] for text in texts]
+        return []
+
+    def _dates(self, texts: list[str]) -> Values:
+        if DATE.search(texts[0]):
+            with suppress(OverflowError):
                 times = parse_times(texts, self.settings.date_format, self.zone, self.date_order)
-                return "date", dict(zip(texts, self._in_iso(times.moments), strict=True))
-        return None
+                return self._in_iso(times.moments)
+        return []
 
     def _in_iso(self, moments: list[datetime]) -> list[str]:
         if all(moment.timetz() == time() for moment in moments):

@@ -7,20 +7,23 @@ from model.logs.settings import LogSettings
 # The names that XES, Disco, Celonis and databases use. Where a file has several, the first counts.
 USUAL_NAMES = {
     "case": "case:concept:name, case id, case key, case, trace id, case number, case identifier, "
-    "process instance id",
-    "activity": "concept:name, activity, activity name, activity en, activity de, event name, "
-    "task, task name, event, activity id",
-    "timestamp": "time:timestamp, complete timestamp, end timestamp, timestamp, event timestamp, "
-    "event time, complete time, completion time, end time, date time, event date, date, time, "
-    "start timestamp, start time",
-    "resource": "org:resource, resource, resource name, resource id, user name, user, user id, "
-    "performer, originator",
-    "lifecycle": "lifecycle:transition, lifecycle",
+    "case name, process instance id, fall id",
+    "activity": "concept:name, event concept:name, activity, activity name, activity en, "
+    "activity de, event name, task, task name, event, activity id, aktivität",
+    "timestamp": "time:timestamp, event time:timestamp, complete timestamp, end timestamp, "
+    "timestamp, event timestamp, activity timestamp, event time, complete time, completion time, "
+    "end time, date time, event date, date, time, start timestamp, start time, zeitstempel",
+    "resource": "org:resource, event org:resource, resource, resource name, resource id, "
+    "user name, user, user id, performer, originator, ressource",
+    "lifecycle": "lifecycle:transition, event lifecycle:transition, lifecycle, lifecycle id",
     "event id": "identity:id, event id",
 }
 REQUIRED = ("case", "activity", "timestamp")
 # A day and a time of day in two columns.
-SPLIT_TIMES = [("date", "time"), ("event date", "event time"), ("end date", "end time")]
+SPLIT_TIMES = [
+    *((f"{word} date", f"{word} time") for word in ("event", "end", "start")),
+    *(("date", clock) for clock in ("time", "timestamp", "event time", "end time", "start time")),
+]
 
 
 def wanted_columns(settings: LogSettings) -> Wanted:
@@ -41,9 +44,12 @@ def find_columns(table: Table, settings: LogSettings) -> dict[str, str]:
                 f"{what}. The columns are {quoted(table.header)}. Set --{role}-column to one."
             )
     for pair in SPLIT_TIMES:
+        if plain(roles["timestamp"]) not in map(plain, pair):
+            continue
         day, clock = map(table.find, pair)
-        if day and clock and roles["timestamp"] in (day, clock) and _are_clocks(table, clock):
+        if day and clock and _are_clocks(table, clock):
             roles["timestamp"], roles["time of day"] = day, clock
+            break
     return roles
 
 

@@ -10,7 +10,8 @@ class Attribute:
     name: str
     of_case: bool
     kind: str  # text, number, date or boolean
-    no_number: str | None = None  # where and why it is not a column of numbers
+    misfit: str | None = None  # the cell that keeps it from being numbers, or dates
+    is_doubtful: bool = False  # it stayed text, though most of it looks like numbers or dates
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREA
 PATTERNS = {
     mark: re.compile(
         rf"[-+]?(?:[1-9]\d{{0,2}}([{other}{GROUPING}])(?:\d\d,)*\d{{3}}(?:\1\d{{3}})*"
-        rf"|0|[1-9]\d*|(?=[{mark}]\d))(?:[{mark}]\d+)?(?:[eE][-+]\d+|(?<=[{mark}]\d)[eE]\d+)?",
+        rf"|0|[1-9]\d*|(?=[{mark}]\d))(?:[{mark}]\d+(?:[eE][-+]?\d+)?|[eE][-+]\d+)?",
         re.ASCII,
     )
     for mark, other in (".,", ",.")

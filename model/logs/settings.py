@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from model.logs.dates import ORDERS
 from model.section import Section
 
 
@@ -30,3 +31,10 @@ class LogSettings(Section):
     """The sheet of a workbook."""
     all_finished: bool = False
     """Take every case as finished."""
+
+    @field_validator("date_format")
+    @classmethod
+    def _is_a_format(cls, text: str | None) -> str | None:
+        if text and text not in ORDERS and "%" not in text:
+            raise ValueError(f'give {", ".join(ORDERS)} or a pattern such as "%d/%m/%Y %H:%M"')
+        return text

@@ -22,6 +22,8 @@ CLOCK = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 PLAIN_CLOCK = re.compile(r"\d\d:\d\d(?::\d\d(?:\.\d+)?)?", re.ASCII)  # the usual, and quick
+# ISO 8601's basic format, and Db2's.
+NO_COLONS = re.compile(r"(\d{8}(?=T)|\d{4}-\d\d-\d\d(?=-))[T-](\d\d)\.?(\d\d)\.?(\d\d)")
 PLAIN_EPOCH = EPOCH.replace(tzinfo=None)
 EXCEL_EPOCH = datetime(1899, 12, 30)
 EPOCH_UNITS = {10: "seconds", 13: "milliseconds", 16: "microseconds", 19: "nanoseconds"}
@@ -123,7 +125,8 @@ def _split(cell: str) -> tuple[str, str]:
     day, _, clock = cell.rpartition(" ")
     if PLAIN_CLOCK.fullmatch(clock):
         return day, clock
-    cell = re.sub(r"^(\d{8}T\d\d)(\d\d)(\d\d)", r"\1:\2:\3", cell) if cell[8:9] == "T" else cell
+    if match := NO_COLONS.match(cell):
+        cell = "{} {}:{}:{}".format(*match.groups()) + cell[match.end() :]
     if match := CLOCK.search(cell):
         return f"{cell[: match.start()]} {cell[match.end() :]}".strip(), match[0]
     return cell, ""

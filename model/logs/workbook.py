@@ -32,7 +32,14 @@ def read_workbook(data: bytes, wanted: Wanted, name: str | None) -> Table:
         if data.startswith(b"PK"):
             _check_archive(data)
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), wanted, name)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        ValueError,
+    ) as error:
         raise UserError(
             f"it cannot be read as a workbook ({error}). "
             "Is it damaged, protected by a password, or a zip archive to unpack first?"
@@ -65,7 +72,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: Wanted, name: str | None) -> C
         if name not in names:
             raise UserError(f"there is no sheet {name!r}. The sheets are {quoted(names)}.")
         names = [name]
-    sheets = [book.get_sheet_by_name(name) for name in names]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     fits = [max(_fits(sheet, wanted)) for sheet in sheets]
     logs = [name for name, fit in zip(names, fits, strict=True) if fit[0] == len(wanted)]
     if len(logs) > 1:

@@ -81,5 +81,5 @@ def load_log(path: Path, settings: "Settings") -> "Log":
 def _check_numbers(path: Path, log: "Log", numeric: tuple[str, ...]) -> None:
     """A column that stayed text is harmless until the network is to take it as numbers."""
     for attribute in log.attributes:
-        if attribute.name in numeric and attribute.no_number and attribute.kind != "boolean":
-            raise UserError(f"{path}: {attribute.no_number} (features.numeric: {attribute.name}).")
+        if attribute.name in numeric and attribute.misfit and attribute.kind != "boolean":
+            raise UserError(f"{path}: {attribute.misfit} (features.numeric: {attribute.name}).")

@@ -8,7 +8,7 @@ from monitor.cli.options import Broker, Config, Models, Namespace, configure
 from monitor.cli.terminal import console, printable
 
 if TYPE_CHECKING:
-    from model.logs.log import Log
+    from model.logs.log import Attribute, Log
     from model.logs.summary import Spread, Summary
 
 SAMPLE_EVENTS = 5
@@ -34,13 +34,14 @@ def command(
     summary = summarise(read.traces)
     _show("How it was read", (), read.facts.items())
     _show_sample(read)
-    _show(
-        "Attributes",
-        ("Name", "Of", "Type"),
-        [(a.name, "case" if a.of_case else "event", a.kind) for a in read.attributes],
-    )
+    _show("Attributes", ("Name", "Of", "Type"), map(_attribute_row, read.attributes))
     _show_figures(summary)
     _show_endings(summary)
+
+
+def _attribute_row(attribute: "Attribute") -> tuple[str, str, str]:
+    kind = f"text ({attribute.misfit})" if attribute.is_doubtful else attribute.kind
+    return attribute.name, "case" if attribute.of_case else "event", kind
 
 
 def _show_sample(log: "Log") -> None:

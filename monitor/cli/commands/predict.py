@@ -2,16 +2,15 @@
 
 import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
 from model.errors import UserError
 from monitor.cli.log_options import LogFlags, load_log, with_log_options
 from monitor.cli.options import Broker, Config, Models, Namespace, configure
+from monitor.cli.output import json_output
 from monitor.cli.terminal import note, printable
 
 if TYPE_CHECKING:
@@ -85,7 +84,9 @@ def _write_open_cases(answerer: "Answerer", log: Path, output: Path | None) -> N
     from model.logs.export import write_csv
     from monitor.offline import open_case_table
 
-    table = open_case_table(answerer, load_log(log, answerer.settings).traces)
+    table = list(open_case_table(answerer, load_log(log, answerer.settings).traces))
+    if not any(rule.kind == "deadline" for rule in answerer.settings.alerts.rules):
+        note("No deadline is set, so deadline_risk is empty. Give one with --deadline, such as 5d.")
     if output is not None:
         with output.open("w", encoding="utf-8-sig", newline="") as file:
             write_csv(file, (), table)
@@ -108,18 +109,8 @@ def _predict(answerer: "Answerer", log: Path, output: Path | None) -> None:
         lines = file_lines(log, settings.log.encoding)
     else:
         traces = load_log(log, settings).traces
-        with _opened(output) as out:
+        with json_output(output) as out:
             predict_traces(answerer, traces, out)
         return
-    with _opened(output) as out:
+    with json_output(output) as out:
         predict_lines(answerer, lines, out, note)
-
-
-@contextmanager
-def _opened(output: Path | None) -> Iterator[BinaryIO]:
-    if output is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
-        with output.open("wb") as file:
-            yield file

@@ -1,7 +1,6 @@
 """aston replay"""
 
 import math
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -9,11 +8,13 @@ from typer import Option
 from model.errors import UserError
 from monitor.cli.log_options import LogFile, LogFlags, load_log, with_log_options
 from monitor.cli.options import Broker, Config, Models, Namespace, configure
+from monitor.cli.output import json_output
 from monitor.cli.terminal import note, progress_bar
 
 if TYPE_CHECKING:
     from model.events import Trace
     from monitor.config import Settings
+    from monitor.replay import Plan
 
 
 @with_log_options
@@ -44,7 +45,7 @@ def command(
     log_flags: LogFlags,
 ) -> None:
     """Send a log to Kafka as a stream of events, at full speed unless paced."""
-    from monitor.replay import Plan, replay, replay_to_kafka
+    from monitor.replay import Plan, replay_to_kafka
 
     _check_pace(speed, rate)
     settings = configure(config, broker=broker, models=models, namespace=namespace, flags=log_flags)
@@ -53,8 +54,7 @@ def command(
     if untrained:
         traces = _untrained(traces, settings)
     if stdout:
-        replay(traces, plan, _print_at_once if speed or rate else _print)
-        sys.stdout.flush()
+        _print(traces, plan)
         return
     with progress_bar("Replaying") as progress:
         sent = replay_to_kafka(traces, plan, settings, progress)
@@ -80,10 +80,15 @@ def _untrained(traces: "list[Trace]", settings: "Settings") -> "list[Trace]":
     return unseen
 
 
-def _print(key: bytes, value: bytes) -> None:
-    sys.stdout.buffer.write(value + b"\n")
+def _print(traces: "list[Trace]", plan: "Plan") -> None:
+    from monitor.replay import replay
 
+    paced = plan.speed or plan.rate
+    with json_output() as out:
 
-def _print_at_once(key: bytes, value: bytes) -> None:
-    _print(key, value)
-    sys.stdout.flush()
+        def send(key: bytes, value: bytes) -> None:
+            out.write(value + b"\n")
+            if paced:
+                out.flush()
+
+        replay(traces, plan, send)

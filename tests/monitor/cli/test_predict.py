@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
-from model.events import format_time, stream_order
+from model.events import stream_order
 from monitor.config import Settings
 from monitor.store import ModelStore
 from tests.commands import aston
+from tests.logs import as_csv
 from tests.models import VARIANTS, small_checkpoint
 from tests.processes import environment
 from tests.shards import Rig, answer, event, messages_of
@@ -26,10 +27,8 @@ def settings(tmp_path_factory):
     return settings
 
 
-def as_csv(path, traces):
-    with path.open("w", newline="") as file:
-        rows = [(t.case_id, e.activity, format_time(e.time)) for t in traces for e in t.events]
-        csv.writer(file).writerows([("case_id", "activity", "timestamp"), *rows])
+def saved(path, traces):
+    path.write_bytes(as_csv(traces))
     return path
 
 
@@ -42,7 +41,7 @@ def parsed(outcome):
 
 
 def test_a_log_gives_what_the_stream_gives(settings, tmp_path):
-    path = as_csv(tmp_path / "log.csv", LOG)
+    path = saved(tmp_path / "log.csv", LOG)
     predictions = parsed(aston("predict", path, "--model", "v1", settings=settings))
     streamed = Rig().send(*messages_of(stream_order(LOG)))
     assert list(map(answer, predictions)) == list(map(answer, streamed))
@@ -90,7 +89,7 @@ def test_a_pipe_is_answered_line_by_line(settings, tmp_path):
 def test_open_cases_as_a_spreadsheet(settings, tmp_path):
     silent = trace("AB", "=1+1")
     fresh = trace("AB", "fresh", START + 500 * HOUR)
-    path, output = as_csv(tmp_path / "log.csv", [*LOG, silent, fresh]), tmp_path / "open.csv"
+    path, output = saved(tmp_path / "log.csv", [*LOG, silent, fresh]), tmp_path / "open.csv"
     options = ("--open", "--deadline", "100h", "--output", output)
     aston(
         "predict", path, *options, settings=settings, env={"ASTON_CASES__END_ACTIVITIES": '["E"]'}
@@ -116,3 +115,11 @@ def test_mistakes_are_explained(settings, options, message):
     outcome = aston("predict", "-", *options, settings=settings, answer="")
     assert outcome.failed
     assert message in outcome.stderr
+
+
+@pytest.mark.parametrize(("content", "cause"), [("", "empty"), ('[{"case_id": 1}]', "JSON array")])
+def test_a_bad_file_leaves_the_earlier_output_alone(settings, tmp_path, content, cause):
+    (path := tmp_path / "events.jsonl").write_text(content)
+    (output := tmp_path / "out.jsonl").write_text("earlier")
+    assert cause in aston("predict", path, "--output", output, settings=settings).stderr
+    assert output.read_text() == "earlier"
