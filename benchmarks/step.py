@@ -12,7 +12,8 @@ from model.kernels.encoder import NO_ROW, advance, make_ring, pack_encoder
 from model.prediction import SearchSettings
 from tests.models import random_checkpoint
 
-PREFIX, ACTIVITIES, REPEATS = 20, 36, 50_000
+PREFIX, ACTIVITIES, REPEATS = 20, 36, 32_000
+STACKED = 64  # searches in one product: BLAS at its best, which is near the arithmetic limit
 
 
 @njit
@@ -25,8 +26,8 @@ def kernel_steps(encoder, ring, decoder, ids, floats, rows):
 
 
 @njit
-def blas_steps(products):
-    for _ in range(REPEATS):
+def blas_steps(products, repeats):
+    for _ in range(repeats):
         for left, right, result in products:
             np.dot(left, right, result)
 
@@ -46,18 +47,19 @@ def main():
     parts = pack_encoder(checkpoint), make_ring(checkpoint, PREFIX)
     parts += (pack_decoder(checkpoint, rows, PREFIX),)
     inputs = ints(PREFIX, 2), np.zeros((PREFIX, TIME_FEATURES), np.float32)
-    products = products_of(rows, size.hidden, size.layers)
+    small, large = (products_of(n * rows, size.hidden, size.layers) for n in (1, STACKED))
     contenders = {
         "kernels": lambda: kernel_steps(*parts, *inputs, rows),
-        "blas": lambda: blas_steps(products),
+        f"BLAS, {rows} rows at once": lambda: blas_steps(small, REPEATS),
+        f"BLAS, {STACKED * rows} rows at once": lambda: blas_steps(large, REPEATS // STACKED),
     }
     with threadpool_limits(1):
         cpu_seconds(contenders, rounds=1)  # compiles
         cost = {name: 1e6 * s / REPEATS / rows for name, s in cpu_seconds(contenders, 7).items()}
-    print(
-        f"One step of {rows} hypotheses after {PREFIX} events, for each: {cost['kernels']:.3f} us, "
-        f"its matrix products {cost['blas']:.3f} us: {cost['kernels'] / cost['blas']:.1f}x"
-    )
+    ours = cost.pop("kernels")
+    print(f"One hypothesis step after {PREFIX} events, at width {rows}: {ours:.2f} us")
+    for name, theirs in cost.items():
+        print(f"  its matrix products in {name}: {theirs:.2f} us; the step is {ours / theirs:.1f}x")
 
 
 if __name__ == "__main__":

@@ -51,10 +51,9 @@ class Plain(Baseline):
             logits, state = self.network.step(previous, state, memory, keys)
             totals = so_far[:, None] + logits.log_softmax(dim=1)
             ending, row = max((total, row) for row, total in enumerate(totals[:, END].tolist()))
-            reserve, floor = (
-                max(reserve, (ending / penalty, suffixes[row])),
-                max(floor, ending - GAP),
-            )
+            floor = max(floor, ending - GAP)
+            if ending >= floor:
+                reserve = max(reserve, (ending / penalty, suffixes[row]))
             steps = [
                 (total, *divmod(place, totals.shape[1]))
                 for total, place in zip(
@@ -134,8 +133,9 @@ class Batched(Baseline):
         for penalty in self.penalties:
             scores, state = self.step(previous, state, memory, keys, padding)
             totals = so_far[:, :, None] + scores
-            reserve.offer(live, totals[:, :, END], penalty, suffixes)
-            floor = floor.maximum(totals[:, :, END].amax(dim=1, keepdim=True) - GAP)
+            endings = totals[:, :, END]
+            floor = floor.maximum(endings.amax(dim=1, keepdim=True) - GAP)
+            reserve.offer(live, endings.masked_fill(endings < floor, -math.inf), penalty, suffixes)
             so_far, places = self.best_steps(totals)
             rows, previous = places // totals.shape[2], places % totals.shape[2]
             suffixes = suffixes.gather(1, rows[:, :, None].expand(-1, -1, suffixes.shape[2]))

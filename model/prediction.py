@@ -24,7 +24,7 @@ class SearchSettings(Section):
 class ForecastSettings(Section):
     """The `forecast` block of each prediction."""
 
-    samples: int = Field(default=64, ge=0, le=4096)
+    samples: int = Field(default=48, ge=0, le=4096)
     """Futures sampled for each event. 0 turns the forecast off."""
 
 

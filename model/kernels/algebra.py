@@ -34,8 +34,8 @@ from model.kernels.vectors import (
 )
 
 TILE_WIDTH = 2 * LANES
-# Only AVX-512 has the registers for tiles of more than three rows. The results are the same.
-TALL_TILES = binding.get_host_cpu_features().get("avx512f", False)
+# A tile with more sums than the registers hold is done in halves. The results are the same.
+MOST_SUMS = 256 if binding.get_host_cpu_features().get("avx512f", False) else 80
 NEVER = -1e30  # a score that softmax turns into nothing
 LOG2_E, LN_2 = math.log2(math.e), math.log(2)
 
@@ -58,22 +58,23 @@ def _tile(
         def at(argument: int, *indices: Any) -> Any:
             return address(context, builder, signature.args[argument], args[argument], *indices)
 
-        def weight_row(index: Any) -> Any:
-            return vector_at(builder, at(2, index, args[5]), ir.FloatType(), TILE_WIDTH)
-
         rows = [builder.add(args[4], cgutils.intp_t(k)) for k in range(height.literal_value)]
-        bias = weight_row(cgutils.intp_t(0))
-        sums = [cgutils.alloca_once_value(builder, bias) for _ in rows]
-        depth = builder.extract_value(
-            context.make_array(weights)(context, builder, args[2]).shape, 0
-        )
-        with cgutils.for_range(builder, builder.sub(depth, cgutils.intp_t(1))) as loop:
-            weight = weight_row(builder.add(loop.index, cgutils.intp_t(1)))
+        width = TILE_WIDTH if len(rows) * TILE_WIDTH <= MOST_SUMS else LANES
+        shape = context.make_array(weights)(context, builder, args[2]).shape
+        depth = builder.sub(builder.extract_value(shape, 0), cgutils.intp_t(1))
+        for offset in range(0, TILE_WIDTH, width):
+            first = builder.add(args[5], cgutils.intp_t(offset))
+            bias = vector_at(builder, at(2, cgutils.intp_t(0), first), ir.FloatType(), width)
+            sums = [cgutils.alloca_once_value(builder, bias) for _ in rows]
+            with cgutils.for_range(builder, depth) as loop:
+                below = builder.add(loop.index, cgutils.intp_t(1))
+                weight = vector_at(builder, at(2, below, first), ir.FloatType(), width)
+                for index, sum_ in zip(rows, sums, strict=True):
+                    factor = splat(builder, builder.load(at(1, index, loop.index)), width)
+                    added = call(builder, "fmuladd", factor, weight, builder.load(sum_))
+                    builder.store(added, sum_)
             for index, sum_ in zip(rows, sums, strict=True):
-                factor = splat(builder, builder.load(at(1, index, loop.index)), TILE_WIDTH)
-                builder.store(call(builder, "fmuladd", factor, weight, builder.load(sum_)), sum_)
-        for index, sum_ in zip(rows, sums, strict=True):
-            put_vector(builder, at(3, index, args[5]), builder.load(sum_))
+                put_vector(builder, at(3, index, first), builder.load(sum_))
 
     return types.void(height, inputs, weights, outputs, types.intp, types.intp), emit
 
@@ -85,13 +86,13 @@ def affine(inputs: Floats, weights: Floats, outputs: Floats, rows: int) -> None:
         row = 0
         while row < rows:
             left = rows - row
-            if TALL_TILES and left >= 5 and left != 6:
+            if left >= 5:
                 _tile(5, inputs, weights, outputs, row, column)
                 row += 5
-            elif TALL_TILES and left == 4:
+            elif left == 4:
                 _tile(4, inputs, weights, outputs, row, column)
                 row += 4
-            elif left >= 3:
+            elif left == 3:
                 _tile(3, inputs, weights, outputs, row, column)
                 row += 3
             elif left == 2:

@@ -99,8 +99,9 @@ def _score_endings(beam: Beam, tree: Tree, probabilities: Floats, first: int) ->
         node = tree.nodes[first + rows]
         ending = node["log_probability"] + math.log(np.float64(probabilities[rows, END]))
         node["log_ending"] = ending
-        offer(beam.endings, ending / beam.penalties[node["depth"]], first + rows)
         offer(beam.likeliest, ending, first + rows)
+        if ending >= beam.likeliest.scores[0] - GAP:
+            offer(beam.endings, ending / beam.penalties[node["depth"]], first + rows)
         rows += 1
     return rows
 
@@ -131,7 +132,7 @@ def conclude(beam: Beam, tree: Tree) -> None:
     best = beam.winner if filled(beam.winner) else beam.endings
     score, winner = best.scores[0], best.items[0]
     offer(beam.suffixes, score, winner)
-    floor = tree.nodes[winner]["log_ending"] - GAP
+    floor = beam.likeliest.scores[0] - GAP
     for place in range(filled(beam.endings)):
         number, rival = beam.endings.items[place], beam.endings.scores[place]
         if number != winner and rival <= score and tree.nodes[number]["log_ending"] >= floor:

@@ -2,18 +2,22 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from model.checkpoint import Checkpoint
 from model.kernels.algebra import NEVER, TILE_WIDTH, affine, copy, exp, matrix, softmax
 from model.kernels.arrays import Floats, Ints, aligned, ints, padded
 from model.kernels.compiling import kernel
 from model.kernels.encoder import Ring
 from model.kernels.gru import Cells, Gru, gru_step, make_cells, pack_gru
-from model.kernels.vectors import LANES, floats, fma, load, store
+from model.kernels.vectors import LANES, floats, fma, load, smaller, store
+
+HUGE = 1e15  # its inverse is as good as 0, and its square does not overflow
 
 
 class Attention(NamedTuple):
     query: Floats
-    score: Floats  # [hidden]: -2 v
+    score: Floats  # [hidden, made even]: -2 v
     # The prefix's last events, the newest first.
     keys: Floats  # [hidden, events]
     values: Floats  # [1 + events, hidden]: a matrix for `affine`, with no bias
@@ -42,8 +46,8 @@ def pack_decoder(checkpoint: Checkpoint, rows: int, events: int) -> Decoder:
     output[0, len(weights["output.bias"]) :] = NEVER
     attention = Attention(
         query=matrix(2 * weights["query.weight"]),
-        score=-2 * weights["score.weight"][0],
-        keys=aligned(size.hidden, events),
+        score=np.pad(-2 * weights["score.weight"][0], (0, size.hidden % 2)),
+        keys=aligned(padded(size.hidden, 2), events),
         values=aligned(1 + events, hidden),
         padding=aligned(events),
         queries=aligned(rows, hidden),
@@ -95,7 +99,7 @@ def _attend(attention: Attention, states: Floats, rows: int, events: int) -> Non
     """contexts = softmax(v · tanh(q + k)) @ values
 
     tanh(q + k) = 1 - 2 / (1 + exp(2q) exp(2k)). The keys' exponentials are cached, and softmax
-    ignores the leading 1, so each term costs one product and one division.
+    ignores the leading 1, so each term is one fraction. Two of them share a division.
     """
     query, score, keys, values, padding, queries, shares, contexts = attention
     affine(states, query, queries, rows)
@@ -105,8 +109,10 @@ def _attend(attention: Attention, states: Floats, rows: int, events: int) -> Non
     for row in range(rows):
         for j in range(0, events, LANES):
             scores = floats(0.0)
-            for k in range(len(score)):
-                scores = scores + score[k] / fma(queries[row, k], load(keys[k], j), 1.0)
+            for k in range(0, len(score), 2):
+                one = smaller(fma(queries[row, k], load(keys[k], j), 1.0), HUGE)
+                other = smaller(fma(queries[row, k + 1], load(keys[k + 1], j), 1.0), HUGE)
+                scores = scores + fma(score[k], other, score[k + 1] * one) / (one * other)
             store(shares[row], j, scores + load(padding, j))
     softmax(shares, rows, events)
     affine(shares, values[: 1 + events], contexts, rows)
