@@ -1,5 +1,7 @@
 """The `aston` command. Each module in `commands` is one command, and imports its work late."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -52,6 +54,9 @@ def _root(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Collecting them was a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # As stderr does. A locale that lacks a character is no reason to stop.
         sys.stdout.reconfigure(errors="backslashreplace")
