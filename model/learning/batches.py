@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from model.features import ACTIVITY, RESOURCE, UNKNOWN
-from model.learning.examples import Examples
+from model.learning.examples import HORIZON, Examples
 
 Ints = NDArray[np.int64]
 
@@ -40,8 +40,8 @@ class Batch:
 def shuffled_cuts(examples: Examples, together: int, random: np.random.Generator) -> Ints:
     """Every cut once. Up to `together` of a case stay side by side, to share its encoder pass."""
     groups = -(-examples.lengths // together)
-    positions = np.arange(len(examples.cases)) - examples.starts[examples.cases]
-    group = (np.cumsum(groups) - groups)[examples.cases] + positions % groups[examples.cases]
+    firsts = np.cumsum(groups) - groups
+    group = firsts[examples.cases] + examples.positions % groups[examples.cases]
     return np.argsort(random.permutation(groups.sum())[group], kind="stable")
 
 
@@ -80,7 +80,7 @@ def make_batch(
     by_case[unpacked[case] + position] = np.arange(len(events))
 
     counts = cuts - firsts[case_of_cut] + 1
-    step_sizes, cut, step = _pack(lengths[case_of_cut] - counts + 1)
+    step_sizes, cut, step = _pack(np.minimum(lengths[case_of_cut] - counts + 1, HORIZON))
     order = cut[: len(cuts)]
     starts, counts = unpacked[case_of_cut[order]], counts[order]
     places = by_case[starts + counts - 1]

@@ -9,8 +9,8 @@ from model.events import Trace
 from model.features import ACTIVITY, END, Features
 from model.remaining import goal_of, seconds_until
 
-# Attention makes a case cost its length squared. Of a longer case only the beginning is taught.
-LONGEST = 1000
+LONGEST = 10_000  # of a longer case only the beginning is taught
+HORIZON = 256  # and of a longer suffix, or a case would cost its length squared
 RAREST = 0.1  # bounds the weight of an event that few cases were old enough to show
 
 
@@ -27,6 +27,16 @@ class Examples:
     remaining: NDArray[np.float64]  # seconds; for an unfinished case, those seen so far
     visible: NDArray[np.float64]  # the longest remaining time that the log could have shown
     reached: NDArray[np.bool_]  # the end or the milestone is in the prefix
+
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        """Of each event in its case, from 0."""
+        return np.arange(len(self.cases)) - self.starts[self.cases]
+
+    @property
+    def suffix_steps(self) -> NDArray[np.int64]:
+        """How many steps are taught from each event on, the end among them."""
+        return np.minimum(self.lengths[self.cases] - self.positions, HORIZON)
 
 
 @dataclass(frozen=True)

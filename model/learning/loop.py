@@ -20,6 +20,7 @@ from model.learning.batches import (
     make_batch,
     shuffled_cuts,
 )
+from model.learning.budget import budget
 from model.learning.examples import Examples
 from model.learning.losses import suffix_loss, timing_loss
 from model.learning.teaching import teach_compiled, teach_plainly
@@ -29,9 +30,7 @@ from model.settings import TrainingSettings
 Progress = Callable[[int, int], None]
 
 VALIDATIONS = 20
-VALIDATION_CUTS = 8192
-STEPS_SCALE, MOST_STEPS = 150, 12_000
-WARM_SHARE, FEWEST_WARM_STEPS = 1 / 3, 300
+FEWEST_VALIDATED, MOST_VALIDATED = 2048, 8192  # cuts
 WARM_UP = 0.03  # of the budget
 AVERAGED = 0.05  # of the budget: the memory of the moving average
 
@@ -40,15 +39,6 @@ class Losses(NamedTuple):
     suffix: Tensor
     timing: Tensor
     outputs: Tensor  # [events, levels]
-
-
-def budget(prefixes: int, settings: TrainingSettings, warm: bool) -> int:
-    """By default it grows as the root of the log's size. Inherited weights need less."""
-    per_epoch = math.ceil(prefixes / settings.batch)
-    if settings.steps or settings.epochs:
-        return settings.steps or per_epoch * (settings.epochs or 0)
-    steps = min(round(STEPS_SCALE * math.sqrt(per_epoch)), MOST_STEPS)
-    return min(steps, max(round(WARM_SHARE * steps), FEWEST_WARM_STEPS)) if warm else steps
 
 
 class Learner:
@@ -63,7 +53,7 @@ class Learner:
         warm: bool = False,
     ) -> None:
         self.network, self.examples, self.unit, self.settings = network, examples, unit, settings
-        self.steps = budget(len(examples.cases), settings, warm)
+        self.steps = budget(examples, network.window, settings, warm)
         self.average = copy.deepcopy(network).eval()
         self._weights, self._averages = list(network.parameters()), list(self.average.parameters())
         self._optimiser = torch.optim.AdamW(
@@ -72,9 +62,7 @@ class Learner:
         random = np.random.default_rng(settings.seed)
         self._cuts = endless_cuts(examples, settings.batch, settings.prefixes_per_case, random)
         self._hiding = hiding_rates(examples), random
-        self._steps_per_cut = (
-            float((examples.lengths + 1) @ examples.lengths) / 2 / len(examples.cases)
-        )
+        self._steps_per_cut = float(examples.suffix_steps.mean())
 
     def step(self, number: int) -> float:
         """Returns the batch's cross-entropy per suffix step."""
@@ -118,7 +106,8 @@ class Verdict(NamedTuple):
 def validation_batches(learner: Learner, examples: Examples) -> list[Batch]:
     """A fixed sample of the cuts, so that validating costs little on a large log."""
     settings, random = learner.settings, np.random.default_rng(learner.settings.seed)
-    cuts = np.sort(shuffled_cuts(examples, settings.prefixes_per_case, random)[:VALIDATION_CUTS])
+    count = np.clip(learner.steps * settings.batch // VALIDATIONS, FEWEST_VALIDATED, MOST_VALIDATED)
+    cuts = np.sort(shuffled_cuts(examples, settings.prefixes_per_case, random)[:count])
     parts = np.array_split(cuts, math.ceil(len(cuts) / 256))
     return [make_batch(examples, part, learner.network.window, settings.device) for part in parts]
 
