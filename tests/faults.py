@@ -61,6 +61,13 @@ class Storm:
         self._started, self.workers = [], []
 
     def __enter__(self):
+        with ExitStack() as on_failure:
+            on_failure.push(self._stack)
+            self._begin()
+            on_failure.pop_all()
+        return self
+
+    def _begin(self):
         settings, names = self._settings, self._names
         self._partitions = prepare_topics(settings)[names.events]
         self._admin = new_admin(settings)
@@ -74,7 +81,6 @@ class Storm:
         self._load = self._stack.enter_context(Load(settings, self._oracle, stream, self._rate))
         self._start_worker()
         self._wait_until_serving()
-        return self
 
     def __exit__(self, *error):
         return self._stack.__exit__(*error)
