@@ -3,6 +3,7 @@
 scale LOG.xes.gz   the log and ten times the log, as XES and CSV, beside pm4py and pandas alone
 commands LOG       inspect, replay --stdout and predict, on five events and on the whole log
 counts FOLDER      the cases and events that each XES log gives, beside its tags
+    cuts FOLDER        how many running cases are recognised when each is cut after half its events
 """
 
 import argparse
@@ -14,10 +15,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median_high
 from zoneinfo import ZoneInfo
 
+from model.events import Trace, format_time
 from model.logs.reader import read_log
 from model.logs.settings import LogSettings
+from model.logs.unfinished import mark_unfinished
 
 READ = (
     "import sys, pathlib, zoneinfo; from model.logs.reader import read_log;"
@@ -53,8 +57,6 @@ def measure(title, *arguments):
 
 
 def write_csv(log, path):
-    from model.events import format_time
-
     traces = read_log(Path(log), LogSettings(), ZoneInfo("UTC")).traces
     with Path(path).open("w", newline="", encoding="utf-8") as file:
         rows = csv.writer(file)
@@ -133,8 +135,20 @@ def counts(given, _):
         print(f"{path.name:48}{found[0]:8,}{found[1]:9,}  {'right' if found == tags else tags}")
 
 
+def cuts(given, _):
+    for path in sorted(given.path.glob("*.xes.gz")):
+        traces = read_log(path, LogSettings(), ZoneInfo("UTC")).traces
+        cut = median_high(event.time for trace in traces for event in trace.events)
+        known = [Trace(t.case_id, [e for e in t.events if e.time <= cut]) for t in traces]
+        running = {t.case_id for t in traces if t.events[0].time <= cut < t.events[-1].time}
+        marked = mark_unfinished([trace for trace in known if trace.events])
+        found = {trace.case_id for trace in marked if not trace.finished}
+        right, wrong = len(found & running), len(found - running)
+        print(f"{path.name:48}{len(running):6,} running{right:6,} found{wrong:6,} wrongly")
+
+
 def main():
-    jobs = {job.__name__: job for job in (scale, commands, counts)}
+    jobs = {job.__name__: job for job in (scale, commands, counts, cuts)}
     options = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -38,7 +38,7 @@ def read_days(
     parts = {text: _parts(text) for text in rows}
     readings, faults = {}, []
     for name in [order] if order else ORDERS:
-        days = {}
+        days: dict[str, date] = {}
         for text, row in rows.items():
             if (day := _day(parts[text], name)) is None:
                 like = f"a {name} date" if order or days else "a date"

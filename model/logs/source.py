@@ -13,7 +13,7 @@ from model.errors import UserError
 MAX_BYTES = 4 * 2**30
 # Public logs shrink up to 60 times. A small file may shrink more without harm.
 MAX_EXPANSION = 200
-SMALL = 64 * 2**20
+SMALL = 32 * 2**20
 
 
 def check_size(size: int, packed: int) -> None:

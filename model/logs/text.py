@@ -19,10 +19,12 @@ def open_text(data: bytes, encoding: str | None) -> io.TextIOWrapper:
     if name is None:
         raise UserError("it is in no known format of logs. If it is text, set --encoding.")
     try:
-        data.decode(name)  # so that a fault is reported here, with its line
+        text = io.TextIOWrapper(io.BytesIO(data), name, newline="")
+        text.read()  # so that a fault is reported here, with its line
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise UserError(f"line {line} is not text in {name}. Set --encoding.") from None
     except LookupError:
         raise UserError(f"--encoding {name} names no encoding of text.") from None
-    return io.TextIOWrapper(io.BytesIO(data), name, newline="")
+    text.seek(0)
+    return text

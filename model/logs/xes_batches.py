@@ -24,9 +24,9 @@ def xes_batches(stream: IO[bytes]) -> Iterator[bytes]:
         batch += etree.tostring(trace, with_tail=False)
         trace.clear()
         if len(batch) >= BATCH_BYTES:
-            yield b"<log>%b</log>" % batch
+            yield b"<log>" + batch + b"</log>"
             batch.clear()
-    yield b"<log>%b</log>" % batch
+    yield b"<log>" + batch + b"</log>"
 
 
 def _traces(stream: IO[bytes]) -> Iterator[Any]:

@@ -95,6 +95,7 @@ def test_a_code_page_is_mentioned_and_can_be_set(read):
     assert read.rows(polish, encoding="cp1250")[0][1::2] == ("Zgłoszenie", "Paweł")
     assert not read(CLEAN).notices
     assert "line 2 is not text in utf-8" in read.error(polish, encoding="utf-8")
+    assert "not text in utf-16" in read.error(polish + b"\n" * (len(polish) % 2), encoding="utf-16")
     assert "names no encoding" in read.error(polish, encoding="polish")
 
 

@@ -23,11 +23,11 @@ XES = as_xes([trace("AB")]).decode().split("\n", 1)[1]
     ("start", "filler"),
     [(b"", b"\0"), (b"case,activity,time\n", b"\n"), (b"<log>", b"<!---->"), (b'{"a', b"a")],
 )
-def test_a_gzip_of_100_gigabytes_is_refused(read, start, filler):
+def test_a_gzip_is_refused_long_before_its_end(read, start, filler):
     member = gzip.compress(filler * (10**7 // len(filler)))
     read.path.write_bytes(gzip.compress(start) + member * 20)
     with read.path.open("ab") as file:
-        file.truncate(10_000 * len(member))  # a hole, for the members that are never reached
+        file.truncate(10_000 * len(member))  # reading this far would give another error
     with pytest.raises(UserError, match="expands to more than the limit"):
         read_log(read.path, LogSettings(), ZoneInfo("UTC"))
 
