@@ -19,6 +19,12 @@ Models = Annotated[
 Namespace = Annotated[
     str | None, Option("--namespace", metavar="NAME", help="Prefix of all topics and groups.")
 ]
+ProbePort = Annotated[
+    int | None, Option(metavar="N", help="Serve /healthz, /readyz and /metrics on this port.")
+]
+ProbeHost = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Bind that port here (default: loopback).")
+]
 
 
 def configure(

@@ -1,20 +1,13 @@
 import os
 import signal
 from contextlib import ExitStack
-from typing import Annotated
 
-from typer import Option
-
-from monitor.cli.options import Broker, Config, Models, Namespace, configure
+from monitor.cli.options import Broker, Config, Models, Namespace, ProbeHost, ProbePort, configure
 
 
 def command(
-    port: Annotated[
-        int | None, Option(metavar="N", help="Serve /healthz, /readyz and /metrics on this port.")
-    ] = None,
-    host: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Bind that port here (default: loopback).")
-    ] = None,
+    port: ProbePort = None,
+    host: ProbeHost = None,
     config: Config = None,
     broker: Broker = None,
     models: Models = None,
