@@ -64,6 +64,10 @@ def main() -> None:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="aston")
     except UserError as error:
         _fail(str(error))
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        _fail("This command needs PyTorch, which is not installed, as in the slim image.")
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -34,7 +34,7 @@ def json_printer() -> Printer:
 
 def text_printer(kind: str, zone: tzinfo) -> Printer:
     shape, render = VIEWS[kind]
-    decode = msgspec.json.Decoder(shape).decode
+    decode: Callable[[bytes], object] = msgspec.json.Decoder(shape).decode
     screen = console()
     written = _coloured if screen.color_system and not screen.no_color else str
 
@@ -49,7 +49,8 @@ def text_printer(kind: str, zone: tzinfo) -> Printer:
 
 def _coloured(text: Text) -> str:
     """Rich's own printing takes ten times as long. Our spans are in order, and never overlap."""
-    plain, pieces, done = text.plain, [], 0
+    plain, done = text.plain, 0
+    pieces: list[str] = []
     for start, end, style in text.spans:
         pieces += plain[done:start], Style.parse(str(style)).render(plain[start:end])
         done = end

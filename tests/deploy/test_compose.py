@@ -34,6 +34,14 @@ def services():
     return yaml.safe_load(run_tool("docker-compose", *options, env=variables).stdout)["services"]
 
 
+@pytest.fixture
+def without_torch(tmp_path):
+    """The variables under which a process lacks PyTorch, as the slim image does."""
+    (tmp_path / "slim").mkdir()
+    (tmp_path / "slim/torch.py").write_text("raise ModuleNotFoundError(name='torch')")
+    return {"PYTHONPATH": str(tmp_path / "slim")}
+
+
 def localised(value, places):
     """With this machine's addresses and folders for the containers'."""
     # A port that was filled in before, such as 38080, stays whole.
@@ -48,14 +56,13 @@ def get(port, path):
         return response.read().decode()
 
 
-def test_the_composed_system_serves_what_the_rules_and_panels_ask(services, local_kafka, tmp_path):
+def test_the_composed_system_serves_what_the_rules_and_panels_ask(
+    services, local_kafka, without_torch, tmp_path
+):
     (tmp_path / "log.csv").write_text(LOG)
     ModelStore(Settings(models={"store": str(tmp_path / "models")}).models).publish(
         small_checkpoint(), []
     )
-    # Found first on the path, it stands for the slim image's lack.
-    (tmp_path / "slim").mkdir()
-    (tmp_path / "slim/torch.py").write_text("raise ImportError('not in the slim image')")
     free = free_ports(7)
     ports = dict(zip(("worker", "trainer", "dashboard", "replay"), free[3:], strict=True))
     places = {":19092": f":{free[0]}", ":9092": f":{free[1]}", ":9093": f":{free[2]}"}
@@ -65,7 +72,7 @@ def test_the_composed_system_serves_what_the_rules_and_panels_ask(services, loca
 
     def start(name):
         service = localised(services[name], {"8080": ports[name]})
-        slim = {"PYTHONPATH": str(tmp_path / "slim")} if "slim" in service["image"] else {}
+        slim = without_torch if "slim" in service["image"] else {}
         return stack.enter_context(Process(*service["command"], env=service["environment"] | slim))
 
     def is_healthy(name):
@@ -92,3 +99,10 @@ def test_the_composed_system_serves_what_the_rules_and_panels_ask(services, loca
     queries = [*grafana_queries(), (DEPLOY / "prometheus/rules.yml").read_text()]
     asked = set(re.findall(r"\b(?:aston|process)_\w+", " ".join(queries)))
     assert asked - set(re.findall(r"\w+", served)) == set()
+
+
+def test_the_slim_image_says_that_it_cannot_train(tmp_path, without_torch):
+    (tmp_path / "log.csv").write_text(LOG)
+    with Process("train", tmp_path / "log.csv", env=without_torch) as training:
+        assert training.wait() == 1
+        assert training.stderr.splitlines()[-1].startswith("Error: This command needs PyTorch")

@@ -1,6 +1,9 @@
 import json
+import re
 import shlex
+from pathlib import Path
 
+from monitor.kafka.rights import NEEDS
 from tests.brokers import create_topic
 from tests.commands import aston
 
@@ -27,3 +30,13 @@ def test_it_works_before_access_is_granted(secured):
     (state,) = [" ".join(words) for words in commands if "cleanup.policy=compact" in words]
     assert "--topic aston.state --partitions 12 --replication-factor 3" in state
     assert all(principal in words for words in commands if words[0] == "kafka-acls.sh")
+
+
+def test_the_manual_lists_the_rights_that_are_asked_for():
+    page = (Path(__file__).parents[3] / "docs/kafka.md").read_text()
+    page = page.replace("the group", "`worker_group`")
+    page = page.replace("the transactional ids", "`transaction_prefix`")
+    for role in NEEDS.keys() - {"replay"}:
+        cells = re.search(rf"^\| `{role}` \|(.*)\|(.*)\|$", page, re.MULTILINE).groups()
+        listed = [set(re.findall(r"`(\w+)`", cell)) for cell in cells]
+        assert listed == [set(NEEDS[role].get(each, ())) for each in ("Read", "Write")]
