@@ -33,6 +33,17 @@ def fetch(url, headers=None, body=None):
         return refusal
 
 
+def events(stream):
+    """The kind, data and id of each server-sent event."""
+    fields = {}
+    for line in stream:
+        name, _, value = line.decode().removesuffix("\n").partition(": ")
+        fields[name] = value
+        if line == b"\n" and "event" in fields:
+            yield fields["event"], json.loads(fields["data"]), fields.get("id")
+            fields = {}
+
+
 class Client:
     address: str
 

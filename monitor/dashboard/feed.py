@@ -25,6 +25,9 @@ from monitor.kafka.topics import Names
 
 BATCH = 2000
 FETCH_WAIT_MS = 50
+# An idle reader would ask the broker twenty times a second, and keep a twentieth of a core busy.
+IDLE_SECONDS = 0.15
+POSITIONS_SECONDS = 1
 REASSIGN_SECONDS = 10
 
 # Has the event loop take the steps of a lazy iterator, and returns when it is done.
@@ -72,16 +75,20 @@ class Feed:
         self._hand(self._board.go_live())
 
     def _follow(self, reader: KafkaConsumer) -> None:
-        assigned = time.monotonic()
+        assigned = placed = time.monotonic()
         while not self._stop.is_set():
-            fetched = reader.poll(timeout_ms=200)
+            fetched = reader.poll(timeout_ms=FETCH_WAIT_MS)
             for partition, records in fetched.items():
                 if partition.topic == self._names.state and self._read_state(records):
                     self._hand(map(Board.start_afresh, [self._board]))
             if fetched:
                 self._note(shifts=dict(self._shifts))
                 self._take(heapq.merge(*fetched.values(), key=attrgetter("timestamp")))
-            self.positions = {each: reader.position(each, 0) or 0 for each in reader.assignment()}
+            else:
+                self._stop.wait(IDLE_SECONDS)
+            if time.monotonic() - placed > POSITIONS_SECONDS:
+                self.positions = {p: reader.position(p, 0) or 0 for p in reader.assignment()}
+                placed = time.monotonic()
             if time.monotonic() - assigned > REASSIGN_SECONDS:
                 assign_all(reader, *self._kinds, self._names.state)  # partitions may be added
                 assigned = time.monotonic()

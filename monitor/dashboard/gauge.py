@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, UnknownTopicOrPartitionError
 
 from monitor.config import Settings
 from monitor.dashboard.feed import Feed
@@ -16,8 +16,6 @@ from monitor.kafka.topics import Names
 PERIOD_SECONDS = 2
 TIMEOUT_MS = 5000
 STALL_SECONDS = 30
-# Asked for the offsets of a partition with no leader, kafka-python raises KeyError.
-FAILURES = (KafkaError, LookupError)
 
 
 class Gauge:
@@ -46,7 +44,7 @@ class Gauge:
             ends = {}
             for topic in {self._names.predictions, *(each.topic for each in positions)}:
                 ends |= reader.end_offsets(_partitions(reader, topic), TIMEOUT_MS)
-        except FAILURES:
+        except KafkaError:
             self._moved = time.monotonic()
             return {"problem": "The broker does not answer. Still trying.", "worker_lag": None}
         return {
@@ -66,7 +64,7 @@ class Gauge:
                 for each in inputs
             }
             ends = reader.end_offsets(inputs, TIMEOUT_MS)
-        except FAILURES:
+        except KafkaError:
             self._moved = time.monotonic()
             return None
         # A transactional producer's last commit marker takes an offset that nobody reads.
@@ -78,5 +76,5 @@ class Gauge:
 
 def _partitions(reader: KafkaConsumer, topic: str) -> list[TopicPartition]:
     if not (numbers := reader.partitions_for_topic(topic)):
-        raise LookupError(topic)
+        raise UnknownTopicOrPartitionError(topic)
     return [TopicPartition(topic, number) for number in numbers]

@@ -12,6 +12,8 @@ from monitor.dashboard.index import Query
 from monitor.dashboard.register import Register
 
 CHUNK_STEPS = 2000
+# Excel spills what exceeds 32,767 UTF-16 units into a new row, where it could be a formula.
+CELL_CHARACTERS = 16_000
 HEADER = (
     *("case_id", "run", "state", "events", "started_at", "last_event_at", "last_activity"),
     *("resource", "path_so_far", "expected_path", "confidence"),
@@ -35,7 +37,7 @@ async def csv_chunks(register: Register, query: Query, now: int) -> AsyncIterato
 
 def _encoded(rows: Sequence[Sequence[Any]], encoding: str) -> bytes:
     text = io.StringIO()
-    write_csv(text, rows[0], rows[1:])
+    write_csv(text, (), rows)
     return text.getvalue().encode(encoding)
 
 
@@ -48,10 +50,15 @@ def _row(case: Case, with_lifecycle: bool) -> list[object]:
     return [
         *(case.case_id, case.run, case.outcome or "open", case.position),
         *(format_time(case.steps[0].time), format_time(last.time), labels[-1], last.resource),
-        " > ".join(labels),
-        prediction and " > ".join(expected_path(prediction)),
+        _path(labels),
+        prediction and _path(expected_path(prediction)),
         outlook and outlook.confidence,
         *([format_time(min(time, LAST_TIME)) for time in finish] if finish else [None] * 3),
         "; ".join(alert.rule for alert in raised),
         "; ".join(case.flags),
     ]
+
+
+def _path(labels: list[str]) -> str:
+    text, half = " > ".join(labels), CELL_CHARACTERS // 2
+    return text if len(text) <= CELL_CHARACTERS else f"{text[:half]} … {text[-half:]}"

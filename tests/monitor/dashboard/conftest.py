@@ -66,8 +66,11 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """Fails its test if the console shows an error that is not in `page.expected_errors`."""
+def page(browser, serve):
+    """Fails its test if the console shows an error that is not in `page.expected_errors`.
+
+    It asks for `serve` so as to be closed before the servers are.
+    """
     context = browser.new_context(locale="en-GB", timezone_id="UTC")
     context.set_default_timeout(1000 * PATIENCE)
     opened, errors, requests = context.new_page(), [], []

@@ -142,6 +142,20 @@ def test_the_map_has_no_boxes_that_overlap_and_leads_to_the_cases(page, server):
     expect(listed(page)).to_have_text(["c5"])
 
 
+def test_health_shows_rejections_and_accuracy_with_drift_and_new_models_marked(page, server):
+    server.give(report("accuracy", 0), report("drift", 1), report("decision", 2, "v2"))
+    server.give(report("accuracy", 3, "v2", similarity=0.91), prediction("x", model="v2"))
+    server.give(rejection(1), rejection(2))
+    server.call(server.board.note, {"worker_lag": 7})
+    page.goto(f"{server.address}health")
+    expect(page.locator(".figure .value")).to_have_text([re.compile(r"\d"), "7", "2", "91%"])
+    expect(page.get_by_label("Throughput over time").locator(".column")).to_have_count(1)
+    marks = page.get_by_label("Live accuracy over time").locator("text.mark")
+    expect(marks).to_have_text(["v1", "v2", "drift"])
+    expect(page.locator(".events b")).to_have_text(["v2 was promoted", "Drift in v1"])
+    expect(page.locator(".reasons")).to_have_text("invalid json 2")
+
+
 def test_the_theme_follows_the_system_until_one_is_chosen(page, server):
     page.emulate_media(color_scheme="dark")
     page.goto(server.address)

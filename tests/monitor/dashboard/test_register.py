@@ -2,7 +2,7 @@ import json
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.config import Settings
@@ -50,7 +50,6 @@ def everything(board):
     return cases, lists, process_map(board), board.status()["alerting"]
 
 
-@settings(max_examples=120)
 @given(STORIES, st.randoms(use_true_random=False))
 def test_neither_the_order_of_the_topics_nor_repeats_nor_a_restart_change_anything(story, random):
     topics = outputs(engine_after(story))

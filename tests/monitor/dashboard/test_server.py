@@ -130,6 +130,13 @@ def test_the_export_holds_every_match_in_order(server):
     assert [row["case_id"] for row in found] == [f"c{number}" for number in reversed(range(700))]
 
 
+def test_a_long_path_is_cut_to_fit_a_spreadsheets_cell(server):
+    server.give(*(prediction("x", n, f"{'😀' * 500} {n}") for n in range(1, 100)))
+    path = exported(server)[0]["path_so_far"]
+    assert len(path.encode("utf-16")) // 2 <= 32_767
+    assert path.endswith(" 99")
+
+
 def test_exported_text_stays_text(server):
     case_id = '=1+1,"é"\n'
     server.give(

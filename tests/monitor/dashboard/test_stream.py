@@ -5,18 +5,8 @@ from urllib.parse import urlsplit
 from monitor.dashboard import server as routes
 from monitor.dashboard.stream import Ring
 from tests.outputs import alert, finished, prediction
-from tests.pages import fetch
+from tests.pages import events, fetch
 from tests.processes import wait_until
-
-
-def events(stream):
-    fields = {}
-    for line in stream:
-        name, _, value = line.decode().removesuffix("\n").partition(": ")
-        fields[name] = value
-        if line == b"\n" and "event" in fields:
-            yield fields["event"], json.loads(fields["data"]), fields.get("id")
-            fields = {}
 
 
 def subscribe(server, query="", last=None):

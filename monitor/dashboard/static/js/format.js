@@ -59,7 +59,8 @@ export function styleFor(from, to, now) {
 
 export function range(from, to, now) {
   const style = styleFor(from, to, now);
-  return [...new Set([when(from, style), when(to, style)])].join(" – ");
+  const spansDays = style === "dayHour" && when(from, "date") !== when(to, "date");
+  return FORMATS[spansDays ? "day" : style].formatRange(ms(from), ms(to));
 }
 
 /** Long names often differ only at the end, so the middle goes. */

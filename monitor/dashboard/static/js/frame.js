@@ -74,7 +74,10 @@ export function signIn() {
   return h("form.card.sign-in", { onsubmit },
     h("h1", "Sign in"),
     h("label", { for: "token" }, "Enter this dashboard's access token."),
-    h("input", { id: "token", name: "token", type: "password", required: true, autofocus: true }),
+    h("input", { hidden: true, autocomplete: "username", value: "aston" }), // for password managers
+    h("input", {
+      id: "token", name: "token", type: "password", autocomplete: "current-password", required: true, autofocus: true,
+    }),
     h("output", { name: "problem", role: "alert" }),
     h("button.primary", "Sign in"));
 }

@@ -2,7 +2,7 @@
 
 import { address } from "./address.js";
 import { h, s } from "./dom.js";
-import { labelParts, percent, relative, when } from "./format.js";
+import { duration, labelParts, percent, relative, secondsBetween, when } from "./format.js";
 
 export const caseAddress = (row) => address("case", { id: row.case_id, run: row.outcome && row.run });
 
@@ -15,6 +15,13 @@ export const figure = (name, value, ...detail) =>
   h("div.figure", h("span.name", name), h("span.value", value), h("span.detail", detail));
 
 export const moment = (time, now) => h("time", { datetime: time, title: when(time, "full") }, relative(time, now));
+
+/** When a case should finish. It turns into a warning once the whole range has gone by. */
+export function finishing({ p50, p90 }, now) {
+  const late = secondsBetween(p50, now);
+  return h("time", { datetime: p50, title: when(p50, "full"), class: secondsBetween(p90, now) > 0 && "warning" },
+    late >= 10 ? `${duration(late)} late` : relative(p50, now));
+}
 
 /** An activity's name. `bdi` keeps a name in another script from reordering its neighbours. */
 export function activity(label) {

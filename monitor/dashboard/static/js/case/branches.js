@@ -19,7 +19,7 @@ export function branches({ prediction, recent }) {
   const expected = JSON.stringify(prediction.forecast?.path ?? prediction.suffix);
   return card("Ways it could go",
     [
-      `The whole paths that the search found, with ${percent(Math.min(covered, 1))} of the probability.`,
+      `Likely paths to the end. There is a ${percent(Math.min(covered, 1))} chance that the case takes one of these.`,
       expected !== JSON.stringify(prediction.suffix) && " The expected path differs: it is the one nearest to all that may happen.",
     ],
     h("div.scroll", { tabindex: 0 }, s("svg.branches", {

@@ -33,9 +33,10 @@ function trend(data, { now }) {
   const times = [...low, ...high].map(([, time]) => time).concat(mark ? mark[0] : []);
   const [from, to] = [Math.min(...times), Math.max(...times)];
   const [first, last] = [points[0].position, points.at(-1).position];
-  const ticks = [...new Set(evenTicks(first, last, Math.min(last - first, 8)).map(Math.round))];
+  const stride = Math.ceil((last - first) / 10);
+  const ticks = Array.from({ length: Math.floor((last - first) / stride) + 1 }, (_, index) => first + index * stride);
   return chart("The expected finish after each event",
-    { ticks, label: count },
+    { ticks, label: count, to: last },
     { ticks: evenTicks(from, to, 3), label: (time) => when(time, styleFor(from, to, now)) },
     band(low, high), mark && level(...mark), line(middle));
 }

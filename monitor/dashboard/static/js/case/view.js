@@ -2,7 +2,7 @@ import { address, go } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { duration, ms, percent, plural, range, relative, secondsBetween, when, words } from "../format.js";
-import { activity, card, chance, figure, finishWord, flag, moment, outcome, table } from "../parts.js";
+import { activity, card, chance, figure, finishWord, finishing, flag, moment, outcome, table } from "../parts.js";
 import { lastList } from "../worklist/view.js";
 import { branches } from "./branches.js";
 import { comparison } from "./comparison.js";
@@ -10,6 +10,7 @@ import { history } from "./history.js";
 import { timeline } from "./timeline.js";
 
 const CHANCES_SHOWN = 60;
+const LEAST_CHANCE = 0.005;
 
 export const restMs = 200;
 export const title = ({ id }) => id ?? "Case";
@@ -47,14 +48,12 @@ function otherRuns(data) {
 function figures(data, status) {
   const { now } = status;
   const { path, confidence, finish } = data.expected ?? {};
-  const isLate = finish && ms(finish.p90) < ms(now);
   return [
     figure("Started", moment(data.started, now), when(data.started, "dateHour")),
     figure("Last event", activity(data.recent.at(-1)), moment(data.last_event, now)),
     data.outcome && figure("Took", duration(secondsBetween(data.started, data.last_event)), plural(data.events, "event")),
     path && figure("Expected next", path.length ? activity(path[0]) : "Ends here", `${percent(confidence)} likely`),
-    finish && figure(finishWord(status), h("span", { class: isLate && "warning" }, moment(finish.p50, now)),
-      range(finish.p10, finish.p90, now), isLate && " · running late"),
+    finish && figure(finishWord(status), finishing(finish, now), range(finish.p10, finish.p90, now)),
   ];
 }
 
@@ -64,7 +63,7 @@ function alerts(data, { now }) {
   const cleared = newest.filter((alert) => !isRaised(alert));
   const item = (alert) => h("div.alarm", { class: isRaised(alert) && "raised", "data-key": alert.id },
     h("b", h("bdi", alert.rule)),
-    h("span", alert.summary ?? `A ${words(alert.kind)} alert, from before what the topic still holds.`),
+    h("span", summary(alert, isRaised(alert), now)),
     h("span.hint",
       isRaised(alert) && alert.evidence?.deadline && `due ${relative(alert.evidence.deadline, now)} · `,
       alert.raised_at && `raised ${relative(alert.raised_at, now)}`,
@@ -73,15 +72,22 @@ function alerts(data, { now }) {
     newest.filter(isRaised).map(item), cleared.slice(0, 3).map(item));
 }
 
+/** An alert tells how things stood when it was raised, which its deadline may have overtaken. */
+function summary({ kind, summary: text, evidence }, isRaised, now) {
+  const deadline = isRaised && evidence?.deadline;
+  if (deadline && ms(deadline) < ms(now)) return `Past the deadline of ${when(deadline)}.`;
+  return text ?? `A ${words(kind)} alert, from before what the topic still holds.`;
+}
+
 function chances(forecast) {
   const [next, ever] = [forecast.next, forecast.chances].map((each) => new Map(Object.entries(each)));
-  const names = [...new Set([...ever.keys(), ...next.keys()])];
   const share = (name) => Math.max(ever.get(name) ?? 0, next.get(name) ?? 0);
+  const names = [...new Set([...ever.keys(), ...next.keys()])].filter((name) => share(name) >= LEAST_CHANCE);
   const shown = names.sort((a, b) => share(b) - share(a)).slice(0, CHANCES_SHOWN);
-  const cell = (value) => (value >= 0.005 ? chance(value) : h("span.hint", "–"));
+  const cell = (value) => (value >= LEAST_CHANCE ? chance(value) : h("span.hint", "–"));
   return card("Chances", names.length > shown.length && `The likeliest ${shown.length} of ${names.length} activities.`,
-    h("div.scroll.tall", { tabindex: 0 }, table("chances", ["Activity", "Comes next", "Still happens"], [
+    h("div.scroll.tall", { tabindex: 0 }, table("chances", ["Activity", "Comes next", "Comes at all"], [
       ...shown.map((name) => [activity(name), cell(next.get(name)), cell(ever.get(name))]),
-      ...(forecast.ends >= 0.005 ? [[h("i", "The case ends"), cell(forecast.ends), null]] : []),
+      ...(forecast.ends >= LEAST_CHANCE ? [[h("i", "The case ends"), cell(forecast.ends), null]] : []),
     ])));
 }

@@ -19,7 +19,7 @@ export function render(data, asked, status) {
     h("div.tiles", figures(data, status)),
     Object.entries(data.unreadable).map(([topic, number]) =>
       h("p.notice.warning", `${plural(number, "message")} on the ${topic} topic could not be read. Is this dashboard older than the workers?`)),
-    h("div.halves", throughput(data), lag(data, status), accuracy(data), decisions(data)),
+    h("div.halves", throughput(data), lag(data), accuracy(data), decisions(data)),
     rejections(data.rejections),
   ];
 }
@@ -58,9 +58,9 @@ function throughput(data) {
       (bar) => `${plural(bar.predictions, "prediction")}, ${count(bar.rejections)} rejected`, bars));
 }
 
-function lag(data, status) {
+function lag(data) {
   const known = data.bars.some((bar) => bar.lag !== null);
-  return card("Lag", `Events waiting for a worker. The dashboard itself is ${plural(status.behind, "message")} behind.`,
+  return card("Lag", "Events waiting for a worker.",
     known
       ? overTime("Lag over time", data, (bar) => bar.lag, (bar) => plural(bar.lag, "event"), (points) => line(points))
       : empty("Not known", "It takes the right to describe the input topic and the workers' group."));

@@ -5,12 +5,14 @@ const GAP = { across: 20, down: 32 };
 const SLACK = 0.01; // The weight of a place that has no ties.
 
 /**
- * `edges` are {from, to, count} between `ids`, which come earliest first. Returns each id's place,
+ * `edges` are {from, to, count} between the ids. Returns each id's place,
  * and each edge's route: the places it passes, from the top down, even if it runs `back` up.
  */
-export function layOut(ids, edges, widthOf) {
+export function layOut(earliestFirst, edges, widthOf) {
+  const onward = edges.filter((edge) => edge.from !== edge.to);
+  const ids = downhill(earliestFirst, onward);
   const nodes = new Map(ids.map((id) => [id, place(widthOf(id))]));
-  const routes = edges.filter((edge) => edge.from !== edge.to).map((edge) => routeOf(edge, ids, nodes));
+  const routes = onward.map((edge) => routeOf(edge, ids, nodes));
   const ranks = rank([...nodes.values()], routes);
   for (const route of routes) route.places = thread(route, ranks);
   sweep(ranks, 9, (each, pass) => (pass % 2 ? each.below : each.above), (row) => row.sort((a, b) => a.wish - b.wish));
@@ -27,6 +29,21 @@ export function layOut(ids, edges, widthOf) {
 }
 
 const place = (width, rank = 0) => ({ width, rank, x: 0, above: [], below: [] });
+
+/** An order in which only loops lead back up, after Eades, Lin and Smyth. In a loop the earliest is first. */
+function downhill(ids, edges) {
+  const [head, tail, left] = [[], [], new Set(ids)];
+  while (left.size) {
+    const among = edges.filter(({ from, to }) => left.has(from) && left.has(to));
+    const source = [...left].find((id) => !among.some(({ to }) => to === id));
+    const sink = [...left].findLast((id) => !among.some(({ from }) => from === id));
+    const next = source ?? sink ?? [...left][0];
+    if (source === undefined && sink !== undefined) tail.unshift(next);
+    else head.push(next);
+    left.delete(next);
+  }
+  return [...head, ...tail];
+}
 
 function routeOf(edge, ids, nodes) {
   const back = ids.indexOf(edge.from) > ids.indexOf(edge.to);

@@ -1,8 +1,8 @@
 // The worklist's columns. Each cell has two lines, so a row's height never changes.
 
 import { h } from "../dom.js";
-import { duration, ms, plural, range, relative, secondsBetween, when } from "../format.js";
-import { caseAddress, chance, finishWord, flag, moment, outcome, path, step } from "../parts.js";
+import { duration, plural, range, relative, secondsBetween, when } from "../format.js";
+import { caseAddress, chance, finishWord, finishing, flag, moment, outcome, path, step } from "../parts.js";
 import { keyOf } from "./holding.js";
 
 const lines = (first, ...second) => [h("div.first", first), h("div.second", second)];
@@ -14,14 +14,15 @@ function identity(row, { now }) {
 }
 
 function alerts(row, { now }) {
-  const [newest, ...others] = row.alerts.toReversed();
+  const first = row.alerts.find((alert) => alert.kind === "deadline") ?? row.alerts.at(-1);
+  const others = row.alerts.length - 1;
   if (row.outcome) return lines(outcome(row.outcome));
-  if (!newest) return lines(row.flags.filter((name) => name === "partial" || name === "reopened").map(flag));
+  if (!first) return lines(row.flags.filter((name) => name === "partial" || name === "reopened").map(flag));
   const title = row.alerts.map((alert) => `${alert.rule}: ${alert.summary ?? ""}`).join("\n");
-  const deadline = newest.evidence?.deadline;
+  const deadline = first.evidence?.deadline;
   return lines(
-    [h("span.tag.alert", { title }, newest.rule), others.length > 0 && h("span.tag.alert.more", { title }, `+${others.length}`)],
-    deadline ? `due ${relative(deadline, now)}` : newest.raised_at && `raised ${relative(newest.raised_at, now)}`);
+    [h("span.tag.alert", { title }, first.rule), others > 0 && h("span.tag.alert.more", { title }, `+${others}`)],
+    deadline ? `due ${relative(deadline, now)}` : first.raised_at && `raised ${relative(first.raised_at, now)}`);
 }
 
 function soFar(row, { now }) {
@@ -40,9 +41,7 @@ function expected(row) {
 
 function finish(row, { now }) {
   const times = row.expected?.finish;
-  if (!times) return null;
-  const isLate = ms(times.p90) < ms(now);
-  return lines(h("span", { class: isLate && "warning" }, moment(times.p50, now)), range(times.p10, times.p90, now));
+  return times && lines(finishing(times, now), range(times.p10, times.p90, now));
 }
 
 const CASE = { name: "Case", kind: "case", sort: "case", cell: identity };

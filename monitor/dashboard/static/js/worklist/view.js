@@ -53,11 +53,11 @@ function tile(asked, name, number, { state, only }, tone) {
 }
 
 function toolbar(data, asked) {
-  const filter = (name, all, counts) => {
+  const filter = (name, noun, counts) => {
     const names = new Set([...Object.keys(counts), ...(asked[name] ? [asked[name]] : [])]);
     const options = [...names].sort().map((each) => [each, clip(each, 48)]);
-    return asked.state !== "finished" && options.length > 0 && select(all, asked[name] ?? "",
-      [["", all], ...options], (value) => change({ [name]: value, offset: null }));
+    return asked.state !== "finished" && options.length > 0 && select(`Filter by ${noun}`, asked[name] ?? "",
+      [["", `Any ${noun}`], ...options], (value) => change({ [name]: value, offset: null }));
   };
   const download = address("api/cases.csv", { ...queryOf(asked), offset: null, limit: null });
   return h("div.toolbar",
@@ -66,8 +66,8 @@ function toolbar(data, asked) {
       placeholder: "Search case, activity or resource",
       oninput: (event) => change({ q: event.target.value, offset: null }),
     }),
-    filter("activity", "Filter by activity", data.activities),
-    filter("rule", "Filter by alert", data.rules),
+    filter("activity", "activity", data.activities),
+    filter("rule", "alert", data.rules),
     h("span.spacer"),
     data.moved && h("span.held", "Order held while you are in the list"),
     h("a.button", { href: download, download: true }, "Export CSV"));
