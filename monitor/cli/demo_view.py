@@ -8,6 +8,7 @@ from datetime import tzinfo
 
 from rich.console import Console, Group
 from rich.live import Live
+from rich.padding import Padding
 from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
@@ -51,7 +52,7 @@ class _Panel:
         self._live, self._title, self._zone = live, title, zone
         self._drawn = self._sampled = 0.0
         self._stage = ""
-        self._sample: list[Text] = []
+        self._sample: list[Group] = []
 
     def show(self, status: Status) -> None:
         now, size = time.monotonic(), self._live.console.size
@@ -61,13 +62,13 @@ class _Panel:
         head = Group(
             Rule(Text(f"aston demo: {self._title}", "bold"), align="left", style="dim"),
             _facts(status, size.width),
-            *(Text(f"• {printable(line)}", "yellow") for line in status.news[-NEWS_SHOWN:]),
+            _news(status.news[-NEWS_SHOWN:]),
         )
         # Predictions come too fast to read, so a few stay for a moment.
         if now - self._sampled >= PREDICTIONS_SECONDS or not self._sample:
             self._sampled = now
-            self._sample = [_render_prediction(m, self._zone) for m in status.latest(8)]
-        parts: list[Group | Rule | Text] = [head]
+            self._sample = [_indented(_render_prediction(m, self._zone)) for m in status.latest(8)]
+        parts: list[Group | Rule] = [head]
         if self._sample:
             parts.append(Rule(Text("Some of the latest predictions"), align="left", style="dim"))
         for text in self._sample:
@@ -119,6 +120,19 @@ def _facts(status: Status, width: int) -> Table:
         facts.add_row("Accuracy", _accuracy(status.curve[-1]))
         facts.add_row("So far", Text(_sparkline(status.curve, max(width - 12, 1)), "green"))
     return facts
+
+
+def _news(lines: list[str]) -> Table:
+    news = Table.grid(padding=(0, 1))
+    for line in lines:
+        news.add_row("•", printable(line), style="yellow")
+    return news
+
+
+def _indented(prediction: Text) -> Group:
+    """So that a long suffix stays under its case when it wraps."""
+    heading, *details = prediction.split("\n    ")
+    return Group(heading, *(Padding(line, (0, 0, 0, 4)) for line in details))
 
 
 def _counts(status: Status) -> str:
