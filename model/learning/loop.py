@@ -23,6 +23,7 @@ from model.learning.batches import (
 from model.learning.budget import budget
 from model.learning.examples import Examples
 from model.learning.losses import suffix_loss, timing_loss
+from model.learning.optimiser import AdamW
 from model.learning.teaching import teach_compiled, teach_plainly
 from model.network import Network
 from model.settings import TrainingSettings
@@ -56,9 +57,7 @@ class Learner:
         self.steps = budget(examples, network.window, settings, warm)
         self.average = copy.deepcopy(network).eval()
         self._weights, self._averages = list(network.parameters()), list(self.average.parameters())
-        self._optimiser = torch.optim.AdamW(
-            self._weights, weight_decay=settings.weight_decay, fused=True
-        )
+        self._optimiser = AdamW([*self._weights], settings.weight_decay)
         random = np.random.default_rng(settings.seed)
         self._cuts = endless_cuts(examples, settings.batch, settings.prefixes_per_case, random)
         self._hiding = hiding_rates(examples), random
@@ -73,15 +72,13 @@ class Learner:
         losses = self.losses(self.network, self.examples, batch)
         # Dividing by the batch's own number of steps would favour the batches with short suffixes.
         suffix = losses.suffix / self._steps_per_cut / len(batch.cuts)
-        self._optimiser.zero_grad()
         (suffix + (settings.timing_weight or 1) * losses.timing / len(batch.cuts)).backward()
         torch.nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=True)
         rate, memory = settings.learning_rate, 1.0
         if settings.anneal:
             rate *= min(number / (WARM_UP * self.steps), 1 - (number - 1) / self.steps)
             memory = max(min(AVERAGED * self.steps, number / 4), 1)
-        self._optimiser.param_groups[0]["lr"] = rate
-        self._optimiser.step()
+        self._optimiser.step(rate)
         with torch.no_grad():
             torch._foreach_lerp_(self._averages, self._weights, 1 / memory)
         return suffix.item()
