@@ -39,7 +39,7 @@ def helpdesk(public_logs, tmp_path_factory):
     ]
     models = {"store": str(tmp_path_factory.mktemp("models"))}
     ModelStore(Settings(models=models).models).publish(train(traces, quick(30)), traces)
-    return traces, models
+    return traces, {"models": models, "forecast": {"samples": 8}}
 
 
 def offline(settings, traces):
@@ -84,8 +84,8 @@ def export(path: Path, traces):
 def test_helpdesk_cut_at_a_date_goes_on_as_if_it_had_been_streamed_whole(
     helpdesk, kafka_settings, tmp_path
 ):
-    traces, models = helpdesk
-    settings = Settings(kafka=kafka_settings.kafka, models=models)
+    traces, sections = helpdesk
+    settings = Settings(kafka=kafka_settings.kafka, **sections)
     stream = stream_order(traces)
     cut = stream[len(stream) * 3 // 4][1].time
     past = [Trace(t.case_id, [e for e in t.events if e.time <= cut]) for t in traces]
@@ -108,7 +108,7 @@ def test_helpdesk_cut_at_a_date_goes_on_as_if_it_had_been_streamed_whole(
 def test_helpdesk_as_debezium_changes_gives_the_predictions_of_plain_events(
     helpdesk, kafka_settings
 ):
-    traces, models = helpdesk
+    traces, sections = helpdesk
     statuses = sorted({event.activity for trace in traces for event in trace.events})
     mapping = {
         "preset": "debezium",
@@ -118,7 +118,7 @@ def test_helpdesk_as_debezium_changes_gives_the_predictions_of_plain_events(
         "lifecycle": "'complete'",
         "values": {"activity": {str(number): name for number, name in enumerate(statuses)}},
     }
-    settings = Settings(kafka=kafka_settings.kafka, models=models, mapping=mapping)
+    settings = Settings(kafka=kafka_settings.kafka, mapping=mapping, **sections)
     changes = []
     for case_id, event, _ in stream_order(traces):
         row = {"id": case_id, "status": statuses.index(event.activity), "owner": event.resource}
