@@ -16,11 +16,11 @@ export const figure = (name, value, ...detail) =>
 
 export const moment = (time, now) => h("time", { datetime: time, title: when(time, "full") }, relative(time, now));
 
-/** When a case should finish. It turns into a warning once the whole range has gone by. */
+/** When a case should finish. It counts as late only once the whole range has gone by. */
 export function finishing({ p50, p90 }, now) {
-  const late = secondsBetween(p50, now);
-  return h("time", { datetime: p50, title: when(p50, "full"), class: secondsBetween(p90, now) > 0 && "warning" },
-    late >= 10 ? `${duration(late)} late` : relative(p50, now));
+  const late = secondsBetween(p90, now);
+  const text = late > 0 ? `${duration(late)} late` : secondsBetween(p50, now) > 0 ? "any time now" : relative(p50, now);
+  return h("time", { datetime: p50, title: when(p50, "full"), class: late > 0 && "warning" }, text);
 }
 
 /** An activity's name. `bdi` keeps a name in another script from reordering its neighbours. */

@@ -6,15 +6,18 @@ import { card } from "../parts.js";
 
 const WAYS = 5;
 const RUN_SHOWN = 4; // steps drawn of a stretch with no fork
-const BOX = { width: 184, height: 26 };
-const CELL = { width: 196, height: 42 };
+const BOX = { narrowest: 120, widest: 232, height: 26 };
+const GAP = 12;
+const ROW = 42;
 
 export function branches({ prediction, recent }) {
   const ways = [prediction, ...prediction.alternatives].slice(0, WAYS);
   const root = { label: recent.at(-1), kind: "past", best: true, children: grow(ways, 0, prediction) };
   const nodes = [];
   const columns = arrange(root, 0, 0, nodes);
-  const size = [columns * CELL.width, (Math.max(...nodes.map((node) => node.row)) + 1) * CELL.height - 12];
+  const width = Math.min(BOX.widest, Math.max(BOX.narrowest, ...nodes.map((node) => Math.ceil(widthOf(node.label)) + 20)));
+  for (const node of nodes) Object.assign(node, { width, x: (node.column + 0.5) * (width + GAP), y: node.row * ROW + 2 });
+  const size = [columns * (width + GAP), (Math.max(...nodes.map((node) => node.row)) + 1) * ROW - 12];
   const covered = ways.reduce((sum, way) => sum + way.probability, 0);
   const expected = JSON.stringify(prediction.forecast?.path ?? prediction.suffix);
   return card("Ways it could go",
@@ -54,7 +57,7 @@ function sameFor([{ suffix }, ...others], depth) {
 
 /** Returns the next free column. */
 function arrange(node, row, column, nodes) {
-  nodes.push(Object.assign(node, { row, x: (column + 0.5) * CELL.width, y: row * CELL.height + 2 }));
+  nodes.push(Object.assign(node, { row, column }));
   return node.children.reduce((free, child) => arrange(child, row + 1, free, nodes), column) + !node.children.length;
 }
 
@@ -71,7 +74,7 @@ function box(node) {
   const [name, lifecycle] = labelParts(node.label);
   return s("g.box", { class: `${node.kind} ${node.best ? "best" : ""}`, transform: `translate(${node.x} ${node.y})` },
     s("title", node.title ?? node.label),
-    s("rect", { x: -BOX.width / 2, ...BOX, rx: node.kind === "end" ? 13 : 6 }),
+    s("rect", { x: -node.width / 2, width: node.width, height: BOX.height, rx: node.kind === "end" ? 13 : 6 }),
     s("text", { y: 17, "text-anchor": "middle" },
-      fit(name, BOX.width - 12 - widthOf(lifecycle ?? "")), lifecycle && s("tspan.lifecycle", ` ${lifecycle}`)));
+      fit(name, node.width - 12 - widthOf(lifecycle ?? "")), lifecycle && s("tspan.lifecycle", ` ${lifecycle}`)));
 }

@@ -84,7 +84,8 @@ function chances(forecast) {
   const share = (name) => Math.max(ever.get(name) ?? 0, next.get(name) ?? 0);
   const names = [...new Set([...ever.keys(), ...next.keys()])].filter((name) => share(name) >= LEAST_CHANCE);
   const shown = names.sort((a, b) => share(b) - share(a)).slice(0, CHANCES_SHOWN);
-  const cell = (value) => (value >= LEAST_CHANCE ? chance(value) : h("span.hint", "–"));
+  // A few dozen sampled futures cannot show that something is certain.
+  const cell = (value) => (value >= LEAST_CHANCE ? chance(Math.min(value, 0.999)) : h("span.hint", "–"));
   return card("Chances", names.length > shown.length && `The likeliest ${shown.length} of ${names.length} activities.`,
     h("div.scroll.tall", { tabindex: 0 }, table("chances", ["Activity", "Comes next", "Comes at all"], [
       ...shown.map((name) => [activity(name), cell(next.get(name)), cell(ever.get(name))]),
