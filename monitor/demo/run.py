@@ -143,9 +143,8 @@ class _Demo:
     def _rate_at(self, moment: int, asked: int | None) -> int:
         """Days go by in seconds, so the story waits for a training, however slow the machine."""
         told = self._scenario.told
-        if told is None or moment >= told:
-            return asked or CALM
-        return min(asked or CALM, CALM) if self.status.training else asked or STEADY
+        rate = asked or (STEADY if told is not None and moment < told else CALM)
+        return min(rate, CALM) if told is not None and self.status.training else rate
 
     def _update(self) -> None:
         self._crew.check()

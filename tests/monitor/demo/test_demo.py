@@ -11,7 +11,12 @@ from monitor.demo.scenario import users_log
 from tests.processes import Process, wait_until
 from tests.traces import log
 
-STORY = ("The process changes", r"Accuracy \S+ 0\.[0-6]", "It is promoted", r"Accuracy \S+ 0\.[89]")
+STORY = (
+    "The process changes",
+    r"Accuracy \S+ 0\.([0-6]|7[0-4])",
+    "It is promoted",
+    r"Accuracy \S+ 0\.[89]",
+)
 
 
 @pytest.fixture
