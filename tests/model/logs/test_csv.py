@@ -30,6 +30,7 @@ SAVED = {
     "trailing separators": HEAD + BODY.replace("\n", ",\n"),
     "short row": CLEAN.replace("10:30,", "10:30"),
     "no last line end": CLEAN.rstrip(),
+    "dos end mark": CLEAN + "\x1a",
     "row numbers": "".join(f"{n or ''},{line}" for n, line in enumerate(CLEAN.splitlines(True))),
     "guarded ids": CLEAN.replace("007", '="007"'),
     "xes names": "case:concept:name,concept:name,time:timestamp,org:resource\n" + BODY,

@@ -22,7 +22,7 @@ def test_it_shows_how_a_log_was_read_and_what_it_holds(tmp_path):
 
 def test_options_reach_the_reader_and_text_stays_text(tmp_path):
     (path := tmp_path / "log.csv").write_text(
-        "Ticket,Activity,Time,Sum\n1,[red]x\x1b[2J,01/02/2024 09:00,1.234\n" + "\n" * 200
+        "Ticket,Activity,Time,Sum\n1,[red]x\x1b[2J,01/02/2024 09:00,1.234\n"
     )
     assert "Set --case-column" in aston("inspect", path).stderr
     options = ("--case-column", "Ticket", "--date-format", "day-first", "--timezone", "Asia/Tokyo")
