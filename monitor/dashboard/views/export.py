@@ -44,14 +44,15 @@ def _encoded(rows: Sequence[Sequence[Any]], encoding: str) -> bytes:
 def _row(case: Case, with_lifecycle: bool) -> list[object]:
     labels = [step.label(with_lifecycle) for step in case.steps]
     last, outlook = case.steps[-1], case.outlook
-    prediction = case.prediction if outlook else None
+    is_cut = outlook and len(outlook.path) < outlook.path_length
+    prediction = case.prediction if is_cut else None  # unpacking it is slow
     finish = outlook and outlook.finish
     raised = case.alerts.raised if case.alerts and not case.outcome else []
     return [
         *(case.case_id, case.run, case.outcome or "open", case.position),
         *(format_time(case.steps[0].time), format_time(last.time), labels[-1], last.resource),
         _path(labels),
-        prediction and _path(expected_path(prediction)),
+        outlook and _path(expected_path(prediction) if prediction else outlook.path),
         outlook and outlook.confidence,
         *([format_time(min(time, LAST_TIME)) for time in finish] if finish else [None] * 3),
         "; ".join(alert.rule for alert in raised),
@@ -59,6 +60,6 @@ def _row(case: Case, with_lifecycle: bool) -> list[object]:
     ]
 
 
-def _path(labels: list[str]) -> str:
+def _path(labels: Sequence[str]) -> str:
     text, half = " > ".join(labels), CELL_CHARACTERS // 2
     return text if len(text) <= CELL_CHARACTERS else f"{text[:half]} … {text[-half:]}"

@@ -130,6 +130,11 @@ def test_the_export_holds_every_match_in_order(server):
     assert [row["case_id"] for row in found] == [f"c{number}" for number in reversed(range(700))]
 
 
+def test_the_export_holds_the_whole_expected_path(server):
+    server.give(prediction("x", path="BC" * 40))
+    assert exported(server)[0]["expected_path"] == " > ".join("BC" * 40)
+
+
 def test_a_long_path_is_cut_to_fit_a_spreadsheets_cell(server):
     server.give(*(prediction("x", n, f"{'😀' * 500} {n}") for n in range(1, 100)))
     path = exported(server)[0]["path_so_far"]
