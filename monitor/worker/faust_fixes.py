@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import faust
 from aiokafka import TopicPartition, errors
+from faust.app import base
 from faust.tables.manager import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
@@ -34,7 +35,7 @@ class BatchApp(faust.App):
 
     logger = FAUST_LOG
 
-    class BootStrategy(faust.App.BootStrategy):
+    class BootStrategy(base.BootStrategy):
         # Outputs leave in each partition's own transactions.
         enable_kafka_producer = False
 
