@@ -61,8 +61,8 @@ def test_a_challenger_that_has_learnt_a_new_activity_is_promoted(settings, store
 
 
 def test_a_challenger_trained_on_shuffled_cases_is_refused(settings, store, champion):
-    random = Random(0)
-    traces = [t if is_reserved(t) else shuffled(t, random) for t in later(*VARIANTS, copies=30)]
+    random, cases = Random(0), later("ACBDE", "ABCBCE", copies=100)
+    traces = [case if is_reserved(case) else shuffled(case, random) for case in cases]
     report = refresh(settings, store, champion, lambda: traces, "cases")
     assert (report["verdict"], report["model"]) == ("refused", None)
     assert report["scores"]["challenger"] < report["scores"]["current"] - 0.1
