@@ -9,7 +9,7 @@ from kafka import KafkaConsumer, TopicPartition
 from kafka.errors import KafkaError, UnknownTopicOrPartitionError
 
 from monitor.config import Settings
-from monitor.dashboard.feed import Feed
+from monitor.dashboard.feed import Feed, Offsets
 from monitor.kafka.clients import consumer
 from monitor.kafka.topics import Names
 
@@ -41,7 +41,7 @@ class Gauge:
     def _measure(self, reader: KafkaConsumer) -> dict[str, Any]:
         positions = self._feed.positions
         try:
-            ends = {}
+            ends: Offsets = {}
             for topic in {self._names.predictions, *(each.topic for each in positions)}:
                 ends |= reader.end_offsets(_partitions(reader, topic), TIMEOUT_MS)
         except KafkaError:

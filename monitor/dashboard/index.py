@@ -166,4 +166,4 @@ def _breaks(case: Case, rule: str) -> bool:
 
 
 def _where(slots: Slots, chosen: Iterator[bool]) -> Slots:
-    return slots[np.fromiter(chosen, bool, len(slots))]
+    return slots.compress(np.fromiter(chosen, bool, len(slots)))

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.outputs import alert, prediction, predictions, rejection, report
 from tests.processes import PATIENCE
+from tests.traces import HOUR, START
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=1000 * PATIENCE)
@@ -89,6 +90,19 @@ def test_a_case_is_reached_by_keyboard_and_followed_to_its_end(page, server):
     expect(page.locator(".pairs .step")).to_have_text(["B", "B", "C", "D", "D"])
     page.get_by_role("slider").press("ArrowRight")
     expect(page.locator(".pairs .step")).to_have_text(["C", "D", "D"])
+
+
+def test_forecasts_and_alerts_age_with_the_clock(page, server):
+    server.give(*(prediction(f"c{hours}", hours_left=hours) for hours in (10, 40, 60)))
+    server.give(alert("c10"))  # due at hour 48
+    shift = START + 50 * HOUR - server.board.now
+    server.call(server.board.note, {"shifts": {0: shift}})
+    page.goto(server.address)
+    expect(page.locator("td.finish time")).to_have_text(["30 h late", "any time now", "in 10 h"])
+    page.get_by_role("link", name="Later than expected").click()
+    expect(listed(page)).to_have_text(["c10"])
+    listed(page).click()
+    expect(page.locator(".alarm")).to_contain_text("Past the deadline")
 
 
 def test_markup_in_names_stays_text(page, server):

@@ -8,7 +8,7 @@ function build(element, classes, parts) {
   const names = [...classes, more].filter(Boolean);
   if (names.length) element.setAttribute("class", names.join(" "));
   for (const [name, value] of Object.entries(attributes)) {
-    if (HANDLERS.includes(name)) element[name] = value;
+    if (HANDLERS.includes(name)) Object.assign(element, { [name]: value }).setAttribute("data-acts", "");
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(parts));
@@ -32,8 +32,12 @@ export function s(selector, ...parts) {
 /** Make `parent` hold `children` with the fewest changes, which keeps focus, hover and selection. */
 export function show(parent, ...children) {
   const fresh = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const olds = [...parent.childNodes];
+  if (olds.length === fresh.length && olds.every((old, index) => identity(old) === identity(fresh[index]))) {
+    return olds.forEach((old, index) => update(old, fresh[index]));
+  }
   const wanted = new Set(fresh.map(identity));
-  const spare = Map.groupBy([...parent.childNodes], identity);
+  const spare = Map.groupBy(olds, identity);
   for (const [name, nodes] of spare) if (!wanted.has(name)) nodes.forEach((node) => node.remove());
   let next = parent.firstChild;
   for (const node of fresh) {
@@ -45,7 +49,7 @@ export function show(parent, ...children) {
   for (const nodes of spare.values()) nodes.forEach((node) => node.remove());
 }
 
-const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? ""}`;
+const identity = (node) => `${node.nodeName} ${node.getAttribute?.("data-key") ?? ""}`;
 
 function update(old, fresh) {
   if (old instanceof Text) {
@@ -53,6 +57,8 @@ function update(old, fresh) {
     return;
   }
   for (const name of HANDLERS) old[name] = fresh[name];
+  // Most of a page is as it was. Handlers cannot be compared, so those inside are still renewed.
+  if (old.isEqualNode(fresh) && !old.matches("input, select") && !old.querySelector("[data-acts]")) return;
   const isField = old.matches("input, select");
   if (isField && old === document.activeElement && old.type !== "range") return;
   const value = fresh.value;
