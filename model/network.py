@@ -20,8 +20,9 @@ class Network(nn.Module):
             return nn.GRU(inputs, hidden, size.layers, batch_first=True, dropout=dropout)
 
         self.hidden, self.window = hidden, size.window
-        self.embeddings = nn.ModuleList(nn.Embedding(count, embedding) for count in ids)
-        for table in self.embeddings[1:]:
+        tables = [nn.Embedding(count, embedding) for count in ids]
+        self.embeddings = nn.ModuleList(tables)
+        for table in tables[1:]:
             # Random vectors would tell cases apart from the start, which invites learning by heart.
             nn.init.zeros_(table.weight)
         self.encoder = gru(len(ids) * embedding + floats)

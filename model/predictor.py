@@ -19,7 +19,7 @@ from model.kernels.decoder import pack_decoder
 from model.kernels.encoder import pack_encoder
 from model.kernels.forecast import make_forecaster
 from model.kernels.ranking import make_ranking
-from model.kernels.results import ACTIVITIES, LISTS, NUMBERS, make_results, rounded
+from model.kernels.results import ACTIVITIES, LISTS, NUMBERS, make_results, rounded_in_python
 from model.kernels.sampling import make_futures
 from model.kernels.search import DRAWN, GIVEN, LIKELIEST, Search
 from model.kernels.timing import pack_timing
@@ -130,7 +130,7 @@ class Predictor:
         if _is_past_milestone(request):
             return {"p10": 0.0, "p50": 0.0, "p90": 0.0}
         p10, p50, p90 = (
-            rounded.py_func(lasting.quantile_after(elapsed_seconds, float(LEVELS[level])))
+            rounded_in_python(lasting.quantile_after(elapsed_seconds, float(LEVELS[level])))
             for level in (P10, P50, P90)
         )
         return {"p10": p10, "p50": p50, "p90": p90}
@@ -165,10 +165,19 @@ class Predictor:
         return Lasting([0.0, *self._timing.seconds.tolist()], self._timing.unit)
 
     def _run(self, requests: Sequence[Request]) -> None:
+        jobs, ids, floats = self._prepare(requests)
         predict_batch(
-            *self._prepare(requests),
-            *(self._plan, self._encoder, self._cache.ring, self._decoder, self._timing),
-            *(self._search, self._forecaster, self._results),
+            jobs,
+            ids,
+            floats,
+            self._plan,
+            self._encoder,
+            self._cache.ring,
+            self._decoder,
+            self._timing,
+            self._search,
+            self._forecaster,
+            self._results,
         )
 
     def _unpack(self, requests: Sequence[Request]) -> Iterator[Prediction]:

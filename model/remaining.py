@@ -37,4 +37,4 @@ def goal_of(trace: Trace, milestone: str | None) -> int | None:
 
 def seconds_until(trace: Trace, time: int) -> NDArray[np.float64]:
     """From each event to that time, and 0 for the events after it."""
-    return np.array([max(time - event.time, 0) for event in trace.events]) / SECOND
+    return np.array([max(time - event.time, 0) / SECOND for event in trace.events])

@@ -34,6 +34,6 @@ def parse_duration(value: object) -> object:
 Duration = Annotated[float, BeforeValidator(parse_duration), Field(ge=0)]
 
 
-def written(text: str) -> Any:
+def written(text: str, **bounds: Any) -> Any:
     """A default as users would write it, parsed as theirs is: `idle: Duration = written("4h")`."""
-    return Field(default=text)
+    return Field(default=text, **bounds)

@@ -7,7 +7,7 @@ import numpy as np
 
 from model.features import END, UNKNOWN
 from model.kernels.arrays import Doubles, Floats, Ints, Longs
-from model.kernels.compiling import ONE, entry_point, inlined, kernel
+from model.kernels.compiling import ONE, entry_point, inlined, kernel, widen
 from model.kernels.decoder import Decoder, decode, recall, start
 from model.kernels.encoder import Encoder, Ring, advance
 from model.kernels.forecast import Forecaster, summarise
@@ -113,7 +113,7 @@ def _put_suffixes(
         put_number(results, math.exp(log_probability))
         suffixes = 1
     for place in range(filled(hypotheses) if rule in (BEAM, GIVEN) else 0):
-        node = np.int64(hypotheses.items[place])
+        node = widen(hypotheses.items[place])
         length = spell(search.tree, node, suffix)
         if rule == BEAM or not _equal(suffix[:length], path):
             put_list(results, suffix[:length])
@@ -161,7 +161,7 @@ def _expectedness(plan: Plan, decoder: Decoder, ring: Ring, row: int, length: in
     activity, events = ring.activities[row], min(length - 1, plan.window)
     if activity == UNKNOWN or events == 0:
         return float(plan.first_shares[activity])
-    recall(decoder.attention, ring, np.int64(ring.parents[row]), events)
-    start(decoder, ring, np.int64(ring.parents[row]))
+    recall(decoder.attention, ring, widen(ring.parents[row]), events)
+    start(decoder, ring, widen(ring.parents[row]))
     decode(decoder, ONE, events)
     return float(decoder.probabilities[0, activity])

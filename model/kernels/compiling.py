@@ -14,8 +14,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime no reference is counted, which would cost more than most kernels' work.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-# Numba compiles a kernel again for each literal that it is called with, but not for this.
-ONE = cast(int, np.int64(1))
+# Numba compiles a kernel again for each narrower integer and each literal that it is called with.
+widen = cast(Callable[[Any], int], np.int64)
+ONE = widen(1)
 
 
 def kernel(function: Function) -> Function:

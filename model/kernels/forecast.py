@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model.kernels.arrays import Doubles, Ints, ints
-from model.kernels.compiling import kernel
+from model.kernels.compiling import kernel, widen
 from model.kernels.consensus import Panel, make_panel, mean_similarity, toggle
 from model.kernels.ranking import filled
 from model.kernels.search import Search
@@ -27,7 +27,7 @@ def make_forecaster(samples: int, ids: int, limit: int) -> Forecaster:
 @kernel
 def summarise(forecaster: Forecaster, search: Search) -> int:
     """Fills `chances` and `path` from a finished search, and returns the path's length."""
-    panel, futures = forecaster.panel, np.int64(search.futures.size[0])
+    panel, futures = forecaster.panel, widen(search.futures.size[0])
     _seat(panel, search, futures)
     _count_chances(forecaster, search, futures)
     toggle(panel, futures)
@@ -42,7 +42,7 @@ def _seat(panel: Panel, search: Search, futures: int) -> None:
     for future in range(futures):
         whole += search.futures.weights[future]
     for future in range(futures):
-        node = np.int64(search.futures.nodes[future])
+        node = widen(search.futures.nodes[future])
         panel.lengths[future] = spell(search.tree, node, panel.paths[future])
         panel.weights[future] = search.futures.weights[future] / whole
     for future in range(futures, futures + -futures % LANES):
@@ -69,7 +69,7 @@ def _closest(panel: Panel, search: Search, futures: int, path: Ints) -> int:
     hypotheses = search.beam.suffixes
     best, winner = -1.0, 0
     for place in range(filled(hypotheses)):
-        length = spell(search.tree, np.int64(hypotheses.items[place]), path)
+        length = spell(search.tree, widen(hypotheses.items[place]), path)
         similarity = mean_similarity(panel, futures, path[:length])
         if similarity > best:
             best, winner = similarity, hypotheses.items[place]

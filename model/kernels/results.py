@@ -38,10 +38,12 @@ def put_number(results: Results, number: float) -> None:
     results.sizes[NUMBERS] += 1
 
 
-@inlined
-def rounded(number: float) -> float:
+def rounded_in_python(number: float) -> float:
     """To four significant digits, or to a whole number if that has more."""
     scale = 1.0
     while 0 < number * scale < 1000 and scale < 1e300:
         scale *= 10
     return float(np.rint(number * scale) / scale)
+
+
+rounded = inlined(rounded_in_python)

@@ -35,7 +35,8 @@ def explore(search: Search, decoder: Decoder, events: int, seed: int) -> None:
     plant(tree, search.samples)
     begin(search.beam)
     futures.size[0] = 0
-    first, stop, weight, crowded = 0, 1, 1.0, np.bool_(False)
+    first, stop, weight = 0, 1, 1.0
+    crowded: np.bool_ = np.bool_(False)
     for depth in range(search.limit + 1):
         decode(decoder, stop - first, events)
         probabilities = decoder.probabilities[: stop - first]

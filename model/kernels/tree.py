@@ -55,7 +55,7 @@ def child(tree: Tree, parent: int, activity: int, probability: float) -> int:
     number: int = above["first_child"]
     while number != NO_NODE:
         if tree.nodes[number]["activity"] == activity:
-            return number
+            return int(number)
         number = tree.nodes[number]["sibling"]
 
     number = tree.size[0]
@@ -66,7 +66,7 @@ def child(tree: Tree, parent: int, activity: int, probability: float) -> int:
     node["first_child"], node["sibling"] = NO_NODE, above["first_child"]
     node["hypothesis"], node["samples"] = False, 0
     above["first_child"] = number
-    return number
+    return int(number)
 
 
 @kernel

@@ -31,7 +31,8 @@ class Examples:
     @property
     def positions(self) -> NDArray[np.int64]:
         """Of each event in its case, from 0."""
-        return np.arange(len(self.cases)) - self.starts[self.cases]
+        positions: NDArray[np.int64] = np.arange(len(self.cases)) - self.starts[self.cases]
+        return positions
 
     @property
     def suffix_steps(self) -> NDArray[np.int64]:

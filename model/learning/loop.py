@@ -56,7 +56,8 @@ class Learner:
         self.network, self.examples, self.unit, self.settings = network, examples, unit, settings
         self.steps = budget(examples, network.window, settings, warm)
         self.average = copy.deepcopy(network).eval()
-        self._weights, self._averages = list(network.parameters()), list(self.average.parameters())
+        self._weights: list[Tensor] = list(network.parameters())
+        self._averages: list[Tensor] = list(self.average.parameters())
         self._optimiser = AdamW([*self._weights], settings.weight_decay)
         random = np.random.default_rng(settings.seed)
         self._cuts = endless_cuts(examples, settings.batch, settings.prefixes_per_case, random)

@@ -10,9 +10,9 @@ class WorkerSettings(Section):
 
     cache_bytes: int = Field(default=128 * 1024 * 1024, ge=0)
     """Memory for encoder states. A case that drops out is rebuilt, with the same result."""
-    session_timeout: Duration = Field(default="6s", ge=1)
+    session_timeout: Duration = written("6s", ge=1)
     """How long a dead worker keeps its partitions. Brokers accept no less than 6s by default."""
-    model_poll: Duration = Field(default="2s", gt=0)
+    model_poll: Duration = written("2s", gt=0)
     """How often the model store is asked for its current version."""
     port: int | None = Field(default=None, ge=0, le=65535)
     """Serve /healthz, /readyz and /metrics on this port. Unset, no port is opened."""
