@@ -31,13 +31,12 @@ class Examples:
     @property
     def positions(self) -> NDArray[np.int64]:
         """Of each event in its case, from 0."""
-        positions: NDArray[np.int64] = np.arange(len(self.cases)) - self.starts[self.cases]
-        return positions
+        return np.arange(len(self.cases)) - self.starts[self.cases]
 
     @property
     def suffix_steps(self) -> NDArray[np.int64]:
         """How many steps are taught from each event on, the end among them."""
-        return np.minimum(self.lengths[self.cases] - self.positions, HORIZON)
+        return (self.lengths[self.cases] - self.positions).clip(max=HORIZON)
 
 
 @dataclass(frozen=True)
