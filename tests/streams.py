@@ -173,18 +173,23 @@ class Oracle:
         if length > len(events):
             return False
         closed = case_id in self.ended and length == len(events)
-        expected = self.answer(case_id, events[:length], closed, message["model"])
-        if "late" not in message["flags"]:
+        arrived = message["timestamp"] if "late" in message["flags"] else None
+        expected = self.answer(case_id, events[:length], closed, message["model"], arrived)
+        if not arrived:
             event = events[length - 1]
             expected |= {"activity": event.activity, "timestamp": format_time(event.time)}
         return expected.items() <= message.items()
 
-    def answer(self, case_id, prefix, closed, version="v1"):
-        """The fields of a prediction that depend on the whole prefix."""
+    def answer(self, case_id, prefix, closed, version="v1", arrived=None):
+        """The fields that depend on the whole prefix. `arrived` is a late event's timestamp."""
         fields = {"position": len(prefix), "closed": closed, "suffix": []}
         if not closed:
-            request = (case_id, prefix, len(prefix), Encoding())
-            fields |= self._predictors[version].predict([request])[0]
+            predict = self._predictors[version].predict
+            fields |= predict([(case_id, prefix, len(prefix), Encoding())])[0]
+            for length, event in enumerate(prefix[:-1], 1):
+                if fields["forecast"] and format_time(event.time) == arrived:
+                    [then] = predict([(case_id, prefix[:length], length, Encoding())])
+                    fields["forecast"]["surprise"] = then["forecast"]["surprise"]
         return fields
 
 

@@ -1,12 +1,13 @@
 """Answering accepted events with the current model."""
 
+from bisect import bisect_right
 from collections import Counter
 
 import msgspec
 import structlog
 
 from model.events import Event, label, to_datetime
-from model.prediction import Prediction
+from model.prediction import Forecast, Prediction
 from model.predictor import Predictor, Request
 from monitor.alerts.checks import labels_of
 from monitor.alerts.watch import Watch
@@ -67,6 +68,8 @@ class Answerer:
             if not predictor.is_plausible_start(events[0]):
                 question.flags.append("partial")
             prediction = NOTHING_FOLLOWS if question.closed else next(predictions)
+            if "late" in question.flags and (forecast := prediction["forecast"]):
+                self._mend_surprise(forecast, question)
             message: PredictionMessage = {
                 "schema": SCHEMA,
                 "case_id": case_id,
@@ -94,6 +97,14 @@ class Answerer:
                 _add_history(message, events[:length])
             messages.append(message)
         return messages
+
+    def _mend_surprise(self, forecast: Forecast, question: Question) -> None:
+        """A forecast's surprise is that of its prefix's last event, which a late one is not."""
+        case_id, events, length, encoding = question.request
+        up_to = bisect_right(events, question.event.time, hi=length, key=lambda event: event.time)
+        [then] = self.predictor.predict([(case_id, events, up_to, encoding)])
+        assert then["forecast"]
+        forecast["surprise"] = then["forecast"]["surprise"]
 
 
 def _add_history(message: PredictionMessage, events: list[Event]) -> None:

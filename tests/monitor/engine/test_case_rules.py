@@ -40,7 +40,18 @@ def test_a_late_event_is_put_in_time_order():
     a, b, c = case("ABC")
     *_, late = Rig().send(a, c, b)
     assert (late["flags"], late["activity"]) == (["late"], "B")
-    assert forecast_of(late) == in_order("ABC")
+    *rest, forecast = in_order("ABC")
+    assert forecast_of(late) == [*rest, forecast | {"surprise": in_order("AB")[-1]["surprise"]}]
+
+
+@pytest.mark.parametrize(("activities", "alerts"), [("AXB", 1), ("ABX", 1), ("ABC", 0)])
+def test_a_late_event_surprises_only_by_itself(activities, alerts):
+    rig = Rig(alerts={"rules": [{"name": "odd", "kind": "surprise", "threshold": 1e-9}]})
+    first, second, third = case(activities)
+    *_, late = rig.send(first, third, second)
+    assert late["forecast"]["surprise"] == in_order(activities[:2])[-1]["surprise"]
+    assert len(rig.alerts) == alerts
+    assert forecast_of(rig.send(event("c", "D", 3))[0]) == in_order(activities + "D")
 
 
 def test_a_late_event_changes_no_earlier_prediction_of_its_batch():

@@ -52,7 +52,8 @@ class System:
         assert len(found) == len(expected)
         for message, (prefix, *flags) in zip(found, expected, strict=True):
             events = [plain(name, hour) for hour, name in enumerate(prefix) if name not in "-."]
-            answer = self.oracle.answer(case_id, events, closed=prefix.endswith("."))
+            closed = prefix.endswith(".")
+            answer = self.oracle.answer(case_id, events, closed, arrived=message["timestamp"])
             assert {key: message[key] for key in answer} == answer
             assert message["flags"] == flags
         return found
