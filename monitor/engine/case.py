@@ -120,6 +120,15 @@ def is_unchanged(case: Case, event: Event, watched: tuple[str, ...]) -> bool:
     )
 
 
+def numbers_anew(case: Case, event: Event) -> bool:
+    """Whether a closed case's first id is back after its end: ids may count from 1 in each run."""
+    return (
+        case.status is Status.CLOSED
+        and event.event_id == case.events[0].event_id
+        and event.time > case.events[-1].time
+    )
+
+
 def begins_new_run(case: Case, event: Event, origin: Origin | None) -> bool:
     if case.status is not Status.CLOSED or case.events[0].time < event.time <= case.events[-1].time:
         return False

@@ -17,6 +17,7 @@ from monitor.engine.case import (
     find_twin,
     is_repeat,
     is_unchanged,
+    numbers_anew,
     status_after,
     twin_key,
 )
@@ -137,6 +138,8 @@ class Casebook:
             yield case
 
     def _passes_over(self, case: Case, event: Event, end: bool, origin: Origin | None) -> bool:
+        if event.event_id is not None and numbers_anew(case, event):
+            return False
         if case.unmatched and find_twin(case.unmatched, event) is not None:
             journal.record_event(case, Kind.MATCHED, event)
             if end:

@@ -141,6 +141,18 @@ def test_after_an_end_mark_any_other_event_begins_a_new_run(first_hour):
     assert new[0]["run"] != old[0]["run"]
 
 
+def test_ids_that_count_from_one_in_each_run_begin_a_new_run():
+    def run(activities, first_hour):
+        events = case(activities, first_hour=first_hour, end=True)
+        return [step | {"event_id": number} for number, step in enumerate(events, 1)]
+
+    rig = Rig()
+    rig.send(*run("AB", 0))
+    assert rig.send(*run("AB", 0), run("AB", 100)[1]) == []
+    new = rig.send(*run("ABC", 100))
+    assert [(p["position"], p["flags"]) for p in new] == [(1, ["reused_id"]), (2, []), (3, [])]
+
+
 def test_an_implausible_beginning_is_flagged_on_predictions_and_on_the_case():
     rig = Rig()
     assert [p["flags"] for p in rig.send(*case("CD", end=True))] == [["partial"]] * 2
