@@ -9,7 +9,7 @@ from operator import attrgetter
 import msgspec
 import pydantic_core
 
-from model.events import SECOND, Event, Scalar, is_named
+from model.events import SECOND, Event, Scalar, is_named, latest_attribute
 from model.predictor import Encoding, Request
 from monitor.alerts.watch import Alarm
 from monitor.messages import Source
@@ -113,11 +113,9 @@ def is_repeat(case: Case, event: Event, end: bool, end_activities: Container[str
 
 
 def is_unchanged(case: Case, event: Event, watched: tuple[str, ...]) -> bool:
-    """Whether the watched fields and attributes are as in the event before this one."""
-    place = bisect_right(case.events, event.time, key=_time)
-    return place > 0 and all(
-        _field(case.events[place - 1], name) == _field(event, name) for name in watched
-    )
+    """Whether the event leaves the watched fields and attributes as they stood before it."""
+    before = case.events[: bisect_right(case.events, event.time, key=_time)]
+    return bool(before) and all(_keeps(event, name, before) for name in watched)
 
 
 def numbers_anew(case: Case, event: Event) -> bool:
@@ -178,8 +176,8 @@ def _deed(event: Event) -> tuple[str, str | None, str | None]:
     return event.activity, event.lifecycle, event.resource
 
 
-def _field(event: Event, name: str) -> Scalar | None:
+def _keeps(event: Event, name: str, before: list[Event]) -> bool:
     if name in ("activity", "resource", "lifecycle"):
-        value: str | None = getattr(event, name)
-        return value
-    return event.attributes.get(name) if event.attributes else None
+        return bool(getattr(event, name) == getattr(before[-1], name))
+    value = latest_attribute([event], name)
+    return value is None or value == latest_attribute(before, name)

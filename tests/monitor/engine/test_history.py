@@ -77,6 +77,14 @@ def test_history_mends_a_case_that_the_feed_began_in_the_middle():
     assert (mended["flags"], forecast_of(mended)) == (["backfilled"], forecast_of(whole("ABC")[-1]))
 
 
+def test_a_watched_attribute_is_compared_with_the_value_in_force():
+    rig = Rig(mapping={"attributes": {"p": "p"}, "only_when_changed": ["p"]})
+    events = [Event("A", START, attributes={"p": "hi"}), Event("B", START + HOUR)]
+    rig.load(Trace("c", events, finished=False))
+    assert rig.send(event("c", "B", 2, p="hi"), event("c", "B", 3)) == []
+    assert rig.send(event("c", "B", 4, p="lo"))[0]["position"] == 3
+
+
 def test_history_raises_no_past_alerts():
     rules = [{"name": "odd", "kind": "surprise"}, {"name": "idle", "kind": "silence", "after": 60}]
     rig = Rig(alerts={"rules": rules})
