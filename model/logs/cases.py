@@ -13,6 +13,7 @@ from model.errors import UserError
 from model.event_message import MAX_FIELD_LENGTH
 from model.events import Event, Scalar, Trace
 from model.logs.attributes import AttributeReader, Attributes, by_row
+from model.logs.clocks import joined, read_clocks
 from model.logs.columns import REQUIRED, find_columns
 from model.logs.grid import BadCell, Table, quoted, shorten
 from model.logs.log import Attribute, Log
@@ -85,8 +86,7 @@ def _times(
 ) -> tuple[list[int], str]:
     cells = table.columns[roles["timestamp"]]
     if "time of day" in roles:
-        pairs = zip(cells, table.columns[roles["time of day"]], strict=True)
-        cells = [f"{day.removesuffix(' 00:00:00')} {clock}" for day, clock in pairs]
+        cells = list(map(joined, cells, _clocks(table, roles["time of day"], settings)))
     try:
         moments, date_format = parse_times(cells, settings.date_format, zone)
         years = [moment.year for moment in moments]
@@ -97,6 +97,18 @@ def _times(
         where = f"{table.where(error.row)}: in the timestamp ({roles['timestamp']!r})"
         raise UserError(f"{where}, {error}.") from None
     return instants(moments, zone), date_format
+
+
+def _clocks(table: Table, column: str, settings: LogSettings) -> list[str]:
+    if "%" in (settings.date_format or ""):  # the pattern describes them as they are written
+        return table.columns[column]
+    try:
+        return read_clocks(table.columns[column])
+    except BadCell as error:
+        raise UserError(
+            f"{table.where(error.row)}: in {column!r}, {error}. If that column holds whole "
+            "timestamps, set --timestamp-column to it. If it holds something else, rename it."
+        ) from None
 
 
 def _optional(table: Table, roles: dict[str, str]) -> Iterable[Iterable[str | None]]:

@@ -1,6 +1,9 @@
 """Which column holds what."""
 
+import re
+
 from model.errors import UserError
+from model.logs.clocks import are_clocks, are_days
 from model.logs.grid import Table, Wanted, plain, quoted
 from model.logs.settings import LogSettings
 
@@ -19,11 +22,11 @@ USUAL_NAMES = {
     "event id": "identity:id, event id",
 }
 REQUIRED = ("case", "activity", "timestamp")
-# A day and a time of day in two columns.
-SPLIT_TIMES = [
-    *((f"{word} date", f"{word} time") for word in ("event", "end", "start")),
-    *(("date", clock) for clock in ("time", "timestamp", "event time", "end time", "start time")),
-]
+# A day and a time of day in two columns, as `plain` spells them.
+DAY_AND_CLOCK = (("date", "time"), ("day", "time"), ("datum", "zeit"), ("datum", "uhrzeit"))
+ANY_DAY = ("date", "eventdate", "day", "datum")
+ANY_CLOCK = ("time", "eventtime", "timeofday", "uhrzeit", "zeit")
+CLOCKS_OF_ANY_DAY = ("timestamp", "completetime", "completiontime", "endtime", "starttime")
 
 
 def wanted_columns(settings: LogSettings) -> Wanted:
@@ -43,13 +46,8 @@ def find_columns(table: Table, settings: LogSettings) -> dict[str, str]:
             raise UserError(
                 f"{what}. The columns are {quoted(table.header)}. Set --{role}-column to one."
             )
-    for pair in SPLIT_TIMES:
-        if plain(roles["timestamp"]) not in map(plain, pair):
-            continue
-        day, clock = map(table.find, pair)
-        if day and clock and _are_clocks(table, clock):
-            roles["timestamp"], roles["time of day"] = day, clock
-            break
+    if pair := _day_and_clock(table, roles["timestamp"]):
+        roles["timestamp"], roles["time of day"] = pair
     return roles
 
 
@@ -63,5 +61,28 @@ def _names(role: str, settings: LogSettings) -> list[str]:
     return [chosen, f"case:{chosen}"] if chosen else []
 
 
-def _are_clocks(table: Table, name: str) -> bool:
-    return any(":" in cell[:3] for cell in table.columns[name][:1])
+def _day_and_clock(table: Table, column: str) -> tuple[str, str] | None:
+    """The two columns, if the one found holds only half of each timestamp."""
+    name, cells = plain(column), table.columns[column]
+    if column == "time:timestamp":  # whole by the XES standard, even at midnight
+        return None
+    # By its cells alone, 14.03.24 could be a time of day.
+    if any(word in name for _, word in DAY_AND_CLOCK) and are_clocks(cells):
+        names = [day for word, own in DAY_AND_CLOCK for day in _swapped(name, own, word)]
+        day = _other(table, column, [*names, *ANY_DAY])
+        return (day, column) if day else None
+    if not are_days(cells):
+        return None
+    names = [clock for own, word in DAY_AND_CLOCK for clock in _swapped(name, own, word)]
+    names += ANY_CLOCK + (CLOCKS_OF_ANY_DAY if name in ANY_DAY else ())
+    clock = _other(table, column, names)
+    return (column, clock) if clock else None
+
+
+def _swapped(name: str, old: str, new: str) -> list[str]:
+    return [name[: at.start()] + new + name[at.end() :] for at in re.finditer(old, name)]
+
+
+def _other(table: Table, column: str, names: list[str]) -> str | None:
+    found = filter(None, map(table.find, names))
+    return next((own for own in found if own != column and any(table.columns[own])), None)

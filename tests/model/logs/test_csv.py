@@ -114,3 +114,39 @@ def test_event_ids_count_only_if_they_tell_a_cases_events_apart(read):
     text = "case,activity,time,event id\n1,A,2024-03-04,e1\n1,B,2024-03-05,{}\n"
     assert [e.event_id for e in read(text.format("e2")).traces[0].events] == ["e1", "e2"]
     assert [e.event_id for e in read(text.format("e1")).traces[0].events] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("names", "late", "early", "options"),
+    [
+        ("Date;Time", "14.03.2024;15.00.00", "14.03.2024;9.05.00", {}),
+        ("Date;Time", "20240314;150000", "20240314;90500", {}),
+        ("Date;Time", "14.03.24;15:00", "14.03.24;09:05", {"date_format": "day-first"}),
+        ("Date;Time", "20240314;1500", "20240314;0905", {}),
+        ("Date;Time", "3/14/2024;3 PM", "3/14/2024;9:05 AM", {}),
+        ("Event Date;Time", "2024-03-14;15:00", "2024-03-14;09:05", {}),
+        ("Date;Event Time", "20240314;150000", "20240314;090500", {}),
+        ("Date;Time", "2024-03-14 00:00:00.000;15:00", "2024-03-14T00:00:00;09:05", {}),
+        ("Date;Time", "2024-03-14T00:00+01:00;16:00", "2024-03-14T00:00+01:00;10:05", {}),
+        ("Date;Time", "140324;1500", "140324;0905", {"date_format": "%d%m%y %H%M"}),
+        (
+            "Date Updated;Time Updated",
+            "2024-03-14;15:00",
+            "2024-03-14;09:05",
+            {"timestamp_column": "Date Updated"},
+        ),
+    ],
+)
+def test_a_column_of_days_is_joined_with_its_times(read, names, late, early, options):
+    rows = read.rows(f"case;activity;{names}\n1;B;{late}\n1;A;{early}\n", **options)
+    assert [row[1:3] for row in rows] == [
+        ("A", "2024-03-14T09:05:00Z"),
+        ("B", "2024-03-14T15:00:00Z"),
+    ]
+
+
+def test_a_column_of_times_is_ignored_only_beside_whole_timestamps(read):
+    text = "case,activity,Date,Time\n1,A,{},noon\n"
+    assert "line 2: in 'Time', 'noon' is not a time of day" in read.error(text.format("2024-03-14"))
+    assert read.rows(text.format("2024-03-14 12:00"))[0][2] == "2024-03-14T12:00:00Z"
+    assert "has no date" in read.error("case,activity,Time,Due Date\n1,A,09:00,2024-03-14\n")
