@@ -78,9 +78,13 @@ def check_shape(rows: int, columns: int) -> None:
 
 
 def header_fit(cells: Sequence[str], wanted: Wanted) -> tuple[int, int]:
-    """How well a row would do as the header: the needed columns that it names, then its width."""
+    """How well a row would do as the header: the needed columns that it names, then its width.
+
+    Rows that name them all fit alike, so the first is taken and no event above another is lost.
+    """
     names = {plain(cell) for cell in cells[:MAX_COLUMNS] if cell.strip()}
-    return sum(not names.isdisjoint(choices) for choices in wanted), len(names)
+    found = sum(not names.isdisjoint(choices) for choices in wanted)
+    return found, 0 if found == len(wanted) else len(names)
 
 
 def tidy(cell: str) -> str:

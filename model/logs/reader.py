@@ -45,7 +45,7 @@ def read_log(
         has_marks = kind == "JSON lines" and any(trace.finished for trace in log.traces)
         traces, rule = _decide_ends(log.traces, settings, end_activities, has_marks)
     facts = {**log.facts, "Zone of plain times": str(timezone), "Finished cases": rule}
-    notices = log.notices + _guessed(log, settings) + _unused(traces, end_activities)
+    notices = log.notices + _titles(log) + _guessed(log, settings) + _unused(traces, end_activities)
     return replace(log, traces=traces, facts=facts, notices=notices)
 
 
@@ -73,6 +73,13 @@ def _decide_ends(
         ], "marked with `end`" + (", or by an end activity" if end_activities else "")
     rule = "by the end activities" if end_activities else "judged by how older cases ended"
     return mark_unfinished(traces, end_activities), rule
+
+
+def _titles(log: Log) -> list[str]:
+    """Events above the header could not be told from titles."""
+    if (header := log.facts.get("Header")) in (None, "line 1", "row 1"):
+        return []
+    return [f"The header is {header}. What stands above it was passed over."]
 
 
 def _guessed(log: Log, settings: LogSettings) -> list[str]:

@@ -150,3 +150,11 @@ def test_a_column_of_times_is_ignored_only_beside_whole_timestamps(read):
     assert "line 2: in 'Time', 'noon' is not a time of day" in read.error(text.format("2024-03-14"))
     assert read.rows(text.format("2024-03-14 12:00"))[0][2] == "2024-03-14T12:00:00Z"
     assert "has no date" in read.error("case,activity,Time,Due Date\n1,A,09:00,2024-03-14\n")
+
+
+def test_no_row_above_a_header_is_dropped_silently(read):
+    first = "1,A,2024-03-04\n1,B,2024-03-05\n"
+    assert "line 4 has 4 cells" in read.error("case,activity,timestamp\n" + first + CLEAN)
+    assert read(first + CLEAN).notices == [
+        "The header is line 3. What stands above it was passed over."
+    ]

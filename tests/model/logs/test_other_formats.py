@@ -37,6 +37,10 @@ def test_a_fault_in_a_workbook_names_its_row(read):
     assert "row 5: the timestamp" in read.error(workbook(Data=[["Title"], *SHEET, [], (8, "B")]))
 
 
+def test_a_wider_second_header_hides_no_rows(read):
+    assert "row 3: " in read.error(workbook(Data=[HEADER[:3], (1, "A", MOMENT), *SHEET]))
+
+
 def test_a_zip_archive_is_to_be_unpacked(read):
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         archive.writestr("log.csv", "case,activity,time\n")
