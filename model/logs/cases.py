@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import tzinfo
-from itertools import repeat
+from itertools import islice, repeat
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -45,9 +45,12 @@ def log_of(table: Table, settings: LogSettings, zone: tzinfo) -> Log:
     events = map(
         Event, table.columns[roles["activity"]], times, *_optional(table, roles), of_events
     )
-    for case_id, event in zip(case_ids, events, strict=True):
+    rows = list(islice(of_cases, len(case_ids)))
+    first, changing = _case_attributes(case_ids, rows)
+    for case_id, event, values in zip(case_ids, events, rows, strict=True):
+        if values and case_id in changing:
+            event = _given(event, {n: v for n, v in values.items() if n in changing[case_id]})
         cases[case_id].append(event)
-    first = _case_attributes(case_ids, of_cases)
     traces = [_trace(case_id, events, first.get(case_id)) for case_id, events in cases.items()]
     facts = {f"{role.capitalize()} column": column for role, column in roles.items()}
     return Log(traces, {**table.facts, **facts, "Date format": date_format}, attributes)
@@ -139,17 +142,28 @@ def _attributes(
     return attributes, by_row(of_cases), by_row(of_events)
 
 
-def _case_attributes(case_ids: list[str], rows: Iterable[Attributes]) -> dict[str, Attributes]:
-    """The first value that any of a case's rows gives."""
-    found: dict[str, Attributes] = {}
-    for case_id, values in zip(case_ids, rows, strict=False):
-        if values and (earlier := found.setdefault(case_id, values)) is not values:
-            found[case_id] = {**values, **(earlier or {})}
-    return found
+def _case_attributes(
+    case_ids: list[str], rows: list[Attributes]
+) -> tuple[dict[str, dict[str, Scalar]], dict[str, set[str]]]:
+    """For each case: the values that hold from its start, and the names whose value changes."""
+    found: dict[str, dict[str, Scalar]] = {}
+    changing: dict[str, set[str]] = defaultdict(set)
+    for case_id, values in zip(case_ids, rows, strict=True):
+        if values and (earlier := found.setdefault(case_id, values)) != values:
+            found[case_id] = merged = {**values, **earlier}
+            changing[case_id].update(name for name in values if values[name] != merged[name])
+    for case_id, names in changing.items():
+        found[case_id] = {n: v for n, v in found[case_id].items() if n not in names}
+    return found, changing
 
 
 def _trace(case_id: str, events: list[Event], attributes: Attributes) -> Trace:
     events.sort(key=attrgetter("time"))
-    if attributes:
-        events[0] = replace(events[0], attributes={**attributes, **(events[0].attributes or {})})
+    events[0] = _given(events[0], attributes)
     return Trace(case_id, events)
+
+
+def _given(event: Event, attributes: Attributes) -> Event:
+    if not attributes:
+        return event
+    return replace(event, attributes={**attributes, **(event.attributes or {})})

@@ -49,3 +49,12 @@ def test_dates_follow_the_order_of_the_timestamps(read):
 @pytest.mark.parametrize("name", ["case:x", "(case) x"])
 def test_a_cases_attribute_rides_on_its_first_event(read, name):
     assert values(read(table(["", "5", "5"], name))) == [5, None, None]
+
+
+def test_a_cases_attribute_that_changes_is_not_known_early(read):
+    log = read(
+        "case,activity,timestamp,case:x,case:team\n"
+        "1,C,2024-03-06,P1,red\n1,B,2024-03-05,P3,red\n1,A,2024-03-04,,\n"
+    )
+    found = [event.attributes for event in log.traces[0].events]
+    assert found == [{"team": "red"}, {"x": "P3"}, {"x": "P1"}]
