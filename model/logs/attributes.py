@@ -8,6 +8,7 @@ from datetime import datetime, time, tzinfo
 from itertools import repeat
 
 from model.events import Scalar, format_time
+from model.logs.dates import order_of
 from model.logs.grid import BadCell, Table
 from model.logs.log import Attribute
 from model.logs.numbers import MISSING, parse_numbers
@@ -63,9 +64,17 @@ class AttributeReader:
     def _dates(self, texts: list[str]) -> Values:
         if DATE.search(texts[0]):
             with suppress(OverflowError):
-                times = parse_times(texts, self.settings.date_format, self.zone, self.date_order)
-                return self._in_iso(times.moments)
+                return self._in_iso(self._moments(texts))
         return []
+
+    def _moments(self, texts: list[str]) -> list[datetime]:
+        try:
+            return parse_times(texts, self.settings.date_format, self.zone, self.date_order).moments
+        except BadCell:
+            # A pattern describes the timestamps. Other dates need share only its order.
+            if order := order_of(self.settings.date_format or ""):
+                return parse_times(texts, None, self.zone, order).moments
+            raise
 
     def _in_iso(self, moments: list[datetime]) -> list[str]:
         if all(moment.timetz() == time() for moment in moments):

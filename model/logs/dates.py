@@ -57,6 +57,12 @@ def read_days(
     return days, name
 
 
+def order_of(pattern: str) -> str | None:
+    """The order of day, month and year in a `strptime` pattern, if it is a usual one."""
+    fields = "".join(re.findall("%-?([dmbByY])", pattern)).lower().replace("b", "m")
+    return {"ymd": "year-first", "dmy": "day-first", "mdy": "month-first"}.get(fields)
+
+
 def _refuse_ambiguity(readings: dict[str, dict[str, date]], rows: Mapping[str, int]) -> None:
     for text, row in rows.items():
         if len({days[text] for days in readings.values()}) > 1:

@@ -58,3 +58,11 @@ def test_a_cases_attribute_that_changes_is_not_known_early(read):
     )
     found = [event.attributes for event in log.traces[0].events]
     assert found == [{"team": "red"}, {"x": "P3"}, {"x": "P1"}]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "due"), [("%d/%m/%Y %H:%M", "2024-02-01"), ("%m/%d/%Y %H:%M", "2024-01-02")]
+)
+def test_dates_follow_the_order_of_a_pattern(read, pattern, due):
+    log = read(table(["01/02/2024"], day="03/04/2024 09:00"), date_format=pattern)
+    assert values(log) == [due]
