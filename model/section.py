@@ -27,6 +27,10 @@ def parse_duration(value: object) -> object:
     match = re.fullmatch(rf"(\d+(?:\.\d+)?) *({'|'.join(UNITS)})?", value.strip().lower())
     if not match:
         raise ValueError(f"{value!r} is not a duration such as 90s, 15m, 4h or 5d")
+    if value.strip().endswith("M"):
+        raise ValueError(
+            f"{value!r} could be minutes or months. Write m for minutes, or d for days"
+        )
     return float(match[1]) * UNITS[match[2] or "s"]
 
 

@@ -17,6 +17,8 @@ from model.errors import UserError
 from monitor.config.settings import Settings
 
 DEFAULT_FILE = Path("config.toml")
+# The tests' variables, and those that Kubernetes sets for a service such as aston-dashboard.
+FOREIGN = re.compile(r"^ASTON_TEST_|[^_]_(PORT|SERVICE)(_|$)")
 
 
 def load_settings(path: Path | None = None, flags: Mapping[str, object] | None = None) -> Settings:
@@ -64,19 +66,29 @@ def _lookalike(text: str, error: Exception) -> str:
 
 
 def _read_environment() -> dict[str, Any]:
-    proper = (f"ASTON_{section}__{key}".upper() for section, key in _keys())
-    misspelt = {name.replace("__", "_"): name for name in proper}
-    for name in os.environ:
-        section, nested, _ = name.lower().removeprefix("aston_").partition("__")
-        if name.startswith("ASTON_") and nested and section not in Settings.model_fields:
-            raise UserError(f"{name}: {_unknown((section,))}")
-        # Kubernetes sets ASTON_WORKER_PORT and its like for services of those names.
-        if name in misspelt and not name.endswith("_PORT"):
-            raise UserError(f"{name} lacks an underscore. Did you mean {misspelt[name]}?")
+    for name, value in os.environ.items():
+        if name.upper().startswith("ASTON_") and not FOREIGN.search(name.upper()):
+            _check_variable(name, value)
     try:
         return EnvSettingsSource(Settings)()
     except SettingsError as error:
         raise UserError(f'{error}. Lists and tables are JSON there, as in ["a", "b"].') from None
+
+
+def _check_variable(name: str, value: str) -> None:
+    first, nested, _ = name.lower().removeprefix("aston_").partition("__")
+    if first in Settings.model_fields and (nested or value.lstrip().startswith("{")):
+        return
+    if nested:
+        raise UserError(f"{name}: {_unknown((first,))}")
+    meant: dict[str, list[str]] = {}
+    for section, key in _keys():
+        for short in (key, f"{section}_{key}"):
+            meant.setdefault(short, []).append(f"ASTON_{section}__{key}".upper())
+    # A section's name alone stands for its first key, as --models does for models.store.
+    meant |= {section: meant[f"{section}_{key}"] for section, key in reversed(_keys())}
+    if close := difflib.get_close_matches(first, meant, n=1, cutoff=0.8):
+        raise UserError(f"{name} is no setting. Did you mean {' or '.join(meant[close[0]])}?")
 
 
 def _explain(error: ErrorDetails) -> str:

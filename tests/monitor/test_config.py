@@ -43,6 +43,7 @@ def test_the_file_then_the_environment_then_flags(monkeypatch):
         ("[search]\nwidht = 2", "Did you mean search.width"),
         ("[serach]", "Did you mean search"),
         ("[cases]\nidle = 'soon'", "cases.idle: 'soon' is not a duration"),
+        ("[cases]\nidle = '6M'", "m for minutes, or d for days"),
         ("[events]\ntimezone = 'Mars'", "events.timezone"),
         ("[search", "not valid TOML"),
         ("[search]\nstrategy = \u201cbeam\u201d", "line 2.*a left double quotation mark"),
@@ -64,12 +65,29 @@ def test_an_unknown_variable_is_an_error(monkeypatch, name):
         load_settings()
 
 
-def test_a_variable_with_one_underscore_is_not_passed_over(monkeypatch):
-    monkeypatch.setenv("ASTON_DASHBOARD_PORT", "tcp://10.0.0.7:8765")
-    assert load_settings().dashboard.port == 8765
-    monkeypatch.setenv("ASTON_KAFKA_NAMESPACE", "desk")
-    with pytest.raises(UserError, match="Did you mean ASTON_KAFKA__NAMESPACE"):
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("KAFKA_NAMESPACE", "KAFKA__NAMESPACE"),
+        ("NAMESPACE", "KAFKA__NAMESPACE"),
+        ("BROKER", "KAFKA__BROKERS"),
+        ("KAFKA_BROKER", "KAFKA__BROKERS"),
+        ("MODELS", "MODELS__STORE"),
+    ],
+)
+def test_a_near_miss_is_not_passed_over(monkeypatch, name, meant):
+    monkeypatch.setenv(f"ASTON_{name}", "desk")
+    with pytest.raises(UserError, match=rf"Did you mean ASTON_{meant}\?"):
         load_settings()
+
+
+def test_the_variables_of_others_are_left_alone(monkeypatch):
+    service = ("PORT", "PORT_8765_TCP_ADDR", "SERVICE_HOST", "SERVICE_PORT_HTTP")
+    for name in ("PORT", "TEST_BROKER", "IMAGE", *(f"DASHBOARD_{end}" for end in service)):
+        monkeypatch.setenv(f"ASTON_{name}", "tcp://10.0.0.7:80")
+    monkeypatch.setenv("ASTON_MODELS", '{"keep": 5}')
+    settings = load_settings()
+    assert (settings.dashboard.port, settings.models.keep) == (8765, 5)
 
 
 def test_a_file_that_was_asked_for_must_exist():
