@@ -9,7 +9,7 @@ from operator import attrgetter
 import msgspec
 import pydantic_core
 
-from model.events import SECOND, Event, Scalar, is_named, latest_attribute
+from model.events import Event, Scalar, is_named, latest_attribute
 from model.predictor import Encoding, Request
 from monitor.alerts.watch import Alarm
 from monitor.messages import Source
@@ -63,18 +63,19 @@ class Case(msgspec.Struct, gc=False):
     def request(self) -> Request:
         return self.case_id, self.events, len(self.events), self.encoding
 
-    def insert(self, event: Event) -> bool:
-        """Put the event in time order, after its ties. Returns whether it was late."""
+    def insert(self, event: Event, place: int | None = None) -> bool:
+        """Put the event at `place`, or in time order after its ties. True if it was late."""
         events = self.events
         if event.attributes:
             shared = _shared(event.attributes, events[-1].attributes if events else None)
             event = msgspec.structs.replace(event, attributes=shared)
         if self.ids is not None:
             self.ids.add(event.event_id)
-        if not events or event.time >= events[-1].time:
+        if place is None and events and event.time < events[-1].time:
+            place = bisect_right(events, event.time, key=_time)
+        if place is None or place == len(events):
             events.append(event)
             return False
-        place = bisect_right(events, event.time, key=_time)
         self.events = [*events[:place], event, *events[place:]]
         self.encoding = Encoding()
         return True
@@ -108,7 +109,7 @@ def is_repeat(case: Case, event: Event, end: bool, end_activities: Container[str
         return case.has_id(event.event_id)
     closes = (end and case.status is Status.CLOSED) or is_named(event, end_activities)
     return closes and any(
-        known.time == event.time and _deed(known) == _deed(event) for known in case.events
+        known.time == event.time and _same_deed(known, event) for known in case.events
     )
 
 
@@ -151,29 +152,16 @@ def status_after(case: Case, end: bool, late: bool, end_activities: Container[st
     return Status.OPEN
 
 
-def twin_key(event: Event) -> tuple[int, str]:
-    """What an event in an export shares with its twin on the feed. Exports often drop fractions."""
-    return event.time // SECOND, event.activity
-
-
-def find_twin(events: list[Event], event: Event) -> int | None:
-    """The place among these events of one that is the same, as far as both sides can tell."""
-    key = twin_key(event)
-    for place, known in enumerate(events):
-        if known.event_id is not None and event.event_id is not None:
-            if known.event_id == event.event_id:
-                return place
-        elif twin_key(known) == key and _agree(known.lifecycle, event.lifecycle):
-            return place
-    return None
-
-
-def _agree(one: str | None, other: str | None) -> bool:
+def agree(one: str | None, other: str | None) -> bool:
     return one is None or other is None or one == other
 
 
-def _deed(event: Event) -> tuple[str, str | None, str | None]:
-    return event.activity, event.lifecycle, event.resource
+def _same_deed(one: Event, other: Event) -> bool:
+    return (
+        one.activity == other.activity
+        and agree(one.lifecycle, other.lifecycle)
+        and agree(one.resource, other.resource)
+    )
 
 
 def _keeps(event: Event, name: str, before: list[Event]) -> bool:

@@ -14,14 +14,13 @@ from monitor.engine.case import (
     Origin,
     Status,
     begins_new_run,
-    find_twin,
     is_repeat,
     is_unchanged,
     numbers_anew,
     status_after,
-    twin_key,
 )
 from monitor.engine.journal import Kind, Record
+from monitor.engine.twins import is_awaited, missing_events
 from monitor.messages import Flag
 
 
@@ -98,19 +97,19 @@ class Casebook:
         known = self.find(case_id)
         if known is not None and known.reused:
             return None
-        if not (missing := _missing(history, known.events if known else [])):
+        if not (missing := missing_events(history, known.events if known else [])):
             return None
         self._check_length(len(missing) + (len(known.events) if known else 0))
         case = known or self._begin(case_id, run)
         # The export decides the status only if it knows of something later than the feed does.
-        status = case.status
-        if status is not Status.CLOSED and not (known and missing[-1].time < case.events[-1].time):
-            ended = ended or is_named(missing[-1], self._end_activities)
+        status, (last_place, last) = case.status, missing[-1]
+        if status is not Status.CLOSED and last_place == len(case.events) + len(missing) - 1:
+            ended = ended or is_named(last, self._end_activities)
             status = Status.ENDED if ended else Status.OPEN
         case.status, case.seen = status, self.clock
-        for event in missing:
-            journal.record_event(case, Kind.LOADED, event)
-            self.journal.append(journal.entry_record(case, Kind.LOADED, event))
+        for place, event in missing:
+            journal.record_event(case, Kind.LOADED, event, place)
+            self.journal.append(journal.entry_record(case, Kind.LOADED, event, place))
         self._counts["backfilled"] += 1
         self._file(case, status, announce=known is not None)
         return case
@@ -140,7 +139,7 @@ class Casebook:
     def _passes_over(self, case: Case, event: Event, end: bool, origin: Origin | None) -> bool:
         if event.event_id is not None and numbers_anew(case, event):
             return False
-        if case.unmatched and find_twin(case.unmatched, event) is not None:
+        if case.unmatched and is_awaited(case, event):
             journal.record_event(case, Kind.MATCHED, event)
             if end:
                 case.closer = origin
@@ -192,21 +191,3 @@ class Casebook:
 
 def _run(first: Origin | None) -> str | None:
     return f"{first.partition}:{first.offset}" if first else None
-
-
-def _missing(history: list[Event], known: list[Event]) -> list[Event]:
-    """The events of the history that have no twin among the known ones, each twin counted once."""
-    ids = {event.event_id for event in known} - {None}
-    twins: dict[tuple[int, str], list[Event]] = {}
-    for event in known:
-        twins.setdefault(twin_key(event), []).append(event)
-    missing = []
-    for event in history:
-        candidates = twins.get(twin_key(event), [])
-        if (place := find_twin(candidates, event)) is not None:
-            del candidates[place]
-        elif event.event_id not in ids:
-            missing.append(event)
-        if event.event_id is not None:
-            ids.add(event.event_id)
-    return missing

@@ -20,7 +20,8 @@ from model.errors import UserError
 from model.events import Event, Scalar
 from model.predictor import Encoding
 from monitor.alerts.watch import Alarm
-from monitor.engine.case import Case, Origin, Status, find_twin
+from monitor.engine.case import Case, Origin, Status
+from monitor.engine.twins import match
 
 VERSION = 1
 CLOCK_KEY = b"c"
@@ -37,7 +38,7 @@ class Kind(IntEnum):
     DECIDED = 4  # only the status changed
 
 
-class Entry(msgspec.Struct, array_like=True, gc=False):
+class Entry(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     version: int
     run: str | None
     kind: Kind
@@ -51,6 +52,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     lifecycle: str | None
     event_id: str | None
     attributes: dict[str, Scalar] | None
+    place: int | None = None  # of a loaded event, among those that the case had by then
 
 
 class Alarms(msgspec.Struct, array_like=True):
@@ -71,11 +73,14 @@ _clocks = msgspec.json.Decoder(Clock)
 _NO_EVENT = Event("", 0)
 
 
-def entry_record(case: Case, kind: Kind, event: Event = _NO_EVENT) -> Record:
+def entry_record(
+    case: Case, kind: Kind, event: Event = _NO_EVENT, place: int | None = None
+) -> Record:
     """The case's next entry, which also holds its present status."""
     entry = Entry(
         *(VERSION, case.run, kind, case.status, case.seen, case.shift, case.closer),
         *msgspec.structs.astuple(event),
+        place,
     )
     case.entries += 1
     return f"e{case.entries}:{case.case_id}".encode(), _encode(entry)
@@ -128,20 +133,19 @@ class Restorer:
         case.shift, case.closer = entry.shift, entry.closer
         self.clock = max(self.clock, entry.seen)
         if entry.kind is not Kind.DECIDED:
-            record_event(case, entry.kind, _event(entry))
+            record_event(case, entry.kind, _event(entry), entry.place)
 
 
-def record_event(case: Case, kind: Kind, event: Event) -> None:
+def record_event(case: Case, kind: Kind, event: Event, place: int | None = None) -> None:
     """Change the case's events as an entry of this kind says."""
     if kind is Kind.MATCHED:
-        if case.unmatched and (place := find_twin(case.unmatched, event)) is not None:
-            del case.unmatched[place]
+        match(case, event)
         return
-    case.insert(event)
-    if kind is Kind.LOADED:
+    case.insert(event, place)
+    if place is not None:
         if case.unmatched is None:
             case.unmatched = []
-        case.unmatched.append(event)
+        case.unmatched.append(case.events[place])
 
 
 def decode_versioned(decoder: "msgspec.json.Decoder[T]", value: bytes) -> T:

@@ -141,8 +141,8 @@ def test_cases_can_be_had_without_a_model():
 def test_state_of_format_1_opens_whole():
     restorer = Restorer()
     for key, value in [
-        (b"e1:a:b", b'[1,"0:b7",2,0,5,0,null,"A",10,"r","start","i",{"n":1}]'),
-        (b"e2:a:b", b'[1,"0:b7",2,0,5,0,null,"C",3000000,null,null,null,null]'),
+        (b"e1:a:b", b'[1,"0:b7",2,0,5,0,null,"A",10,"r","start","i",{"n":1},0]'),
+        (b"e2:a:b", b'[1,"0:b7",2,0,5,0,null,"C",3000000,null,null,null,null,1]'),
         (b"e3:a:b", b'[1,"0:b7",3,0,5,0,null,"C",3000000,null,null,null,null]'),
         (b"e4:a:b", b'[1,"0:b7",0,2,6,-4,[0,9,12,false],"B",20,null,null,null,null]'),
         (b"aa:b", b'[1,"0:b7",{"Late":["deadline",2,true,3]}]'),

@@ -4,9 +4,11 @@ import random
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from model.errors import UserError
-from model.events import Event, Trace, stream_order
+from model.events import SECOND, Event, Trace, stream_order
 from monitor.backfill import letters, select_cases
 from monitor.config.cases import CaseSettings
 from tests.shards import Rig, answer, event, forecast_of, messages_of
@@ -52,6 +54,76 @@ def test_an_event_in_the_export_and_on_the_feed_counts_once(feed_first, export_i
         rig.send(twin) if step else rig.load(export)
         rig.restart()
     assert rig.send(event("c", "C", 2))[0]["position"] == 3
+
+
+def held(rig):
+    return "".join(e.activity for e in rig.shards[0].book.find("c").events)
+
+
+def tied(activities, finished=False):
+    return Trace("c", [Event(name, START) for name in activities], finished)
+
+
+@pytest.mark.parametrize(
+    ("fed", "seconds", "export", "merged"),
+    [
+        ("C", 0, "ABC", "ABC"),
+        ("A", 0.2, "AB", "AB"),
+        ("B", 0.2, "ABC", "ABC"),
+        ("C", 0, "AB", "ABC"),
+    ],
+)
+def test_history_keeps_the_order_of_the_export_within_a_second(fed, seconds, export, merged):
+    rig = Rig()
+    rig.send(event("c", fed, seconds / 3600))
+    rig.load(tied(export))
+    assert held(rig) == merged
+    rig.restart(compact=True)
+    assert (held(rig), rig.load(tied(export))) == (merged, [])
+
+
+def test_history_that_ties_with_an_end_activity_leaves_the_case_ended():
+    rig = Rig(cases={"end_activities": ["E"]})
+    rig.send(event("c", "A", -1), event("c", "E", 0))
+    assert rig.load(tied("BE", finished=True)) == []
+    assert (held(rig), rig.engine.open_cases()) == ("ABE", 0)
+
+
+@given(st.lists(st.integers(0, 8), min_size=1, max_size=6).map(sorted), st.data())
+def test_any_overlap_with_an_export_cut_to_seconds_keeps_the_true_order(quarters, data):
+    true = [Event("ABCDEF"[n], START + q * SECOND // 4) for n, q in enumerate(quarters)]
+    export = [Event(e.activity, e.time // SECOND * SECOND) for e in true]
+    first = data.draw(st.integers(0, len(true)))
+    loaded_at = data.draw(st.integers(first, len(true)))
+    messages = messages_of(("c", e, False) for e in true)
+    rig = Rig(forecast={"samples": 0})
+    rig.send(*messages[first:loaded_at])
+    rig.load(Trace("c", export, finished=False))
+    for message in messages[loaded_at:]:
+        assert rig.send(message) == []
+        assert held(rig) == "ABCDEF"[: len(true)]
+    for _ in range(2):
+        assert rig.shards[0].book.find("c").events == [*export[:first], *true[first:]]
+        rig.restart()
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize(
+    "twin", [event("c", "B", 1, event_id="e2"), event("c", "B", 1 + 0.25 / 3600, end=True)]
+)
+def test_a_repeat_of_a_twin_is_known_by_its_id_or_its_exact_time(twin, restart):
+    rig = Rig()
+    rig.load(trace("AB", "c", finished=False))
+    rig.send(twin)
+    if restart:
+        rig.restart()
+    assert (rig.send(twin), held(rig)) == ([], "AB")
+
+
+def test_a_repeat_of_a_twin_does_not_stand_for_a_second_exported_event():
+    rig = Rig()
+    rig.load(tied("ABB"))
+    assert rig.send(*(event("c", "B", 0, event_id=name) for name in "112")) == []
 
 
 def test_each_exported_event_stands_for_one_on_the_feed():
