@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from model.errors import UserError
 from model.event_message import BadEvent, event_message, parse_time
 from model.events import SECOND, Event, Scalar, Trace, format_time, stream_order
+from model.logs.unfinished import end_of_log
 from monitor.config import Settings
 from monitor.messages import REPLAY_HEADER, encode
 
@@ -102,7 +103,7 @@ def replay(
 def _schedule(traces: list[Trace], plan: Plan) -> Iterator[tuple[float, bytes, bytes]]:
     """Each message with its key, and when it is due on the monotonic clock."""
     stream = stream_order(traces)
-    first, last = stream[0][1].time, stream[-1][1].time
+    first, last = stream[0][1].time, end_of_log(traces)
     length = plan.due(len(stream), last - first)
     mark = _unused_mark(traces)
     start = time.monotonic()
@@ -112,8 +113,9 @@ def _schedule(traces: list[Trace], plan: Plan) -> Iterator[tuple[float, bytes, b
         shift = round((time.time() + max(start - time.monotonic(), 0)) * SECOND + ahead) - last
         suffix = f"{mark}{lap}" if lap > 1 else ""
         for number, (case_id, event, end) in enumerate(stream):
-            due = start + plan.due(number, event.time - first)
-            dated = _shifted(event, shift) if plan.shift_to_now else event
+            moment = min(event.time, last)  # a mistyped year is not waited for
+            due = start + plan.due(number, moment - first)
+            dated = _shifted(event, moment, shift) if plan.shift_to_now else event
             name = case_id + suffix
             yield due, name.encode(), encode(event_message(name, dated, end))
         start += length
@@ -125,12 +127,12 @@ def _unused_mark(traces: list[Trace]) -> str:
     return "~" * (max(runs, default=0) + 1)
 
 
-def _shifted(event: Event, shift: int) -> Event:
+def _shifted(event: Event, moment: int, shift: int) -> Event:
     """Dates among the attributes move too, or every due date would be long past."""
     attributes = event.attributes and {
         name: _shifted_value(value, shift) for name, value in event.attributes.items()
     }
-    return replace(event, time=event.time + shift, attributes=attributes)
+    return replace(event, time=moment + shift, attributes=attributes)
 
 
 def _shifted_value(value: Scalar, shift: int) -> Scalar:

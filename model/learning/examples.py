@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from model.events import Trace
 from model.features import ACTIVITY, END, Features
+from model.logs.unfinished import end_of_log
 from model.remaining import goal_of, seconds_until
 
 LONGEST = 10_000  # of a longer case only the beginning is taught
@@ -50,12 +51,12 @@ class Window:
     def of(cls, traces: list[Trace]) -> "Window | None":
         if all(trace.finished for trace in traces):
             return None
-        end = max(trace.events[-1].time for trace in traces)
-        return cls(end, np.sort([end - trace.events[0].time for trace in traces]))
+        end = end_of_log(traces)
+        return cls(end, np.sort([max(end - trace.events[0].time, 0) for trace in traces]))
 
     def step_weights(self, trace: Trace) -> NDArray[np.float64]:
         """Slow steps are cut off more often than quick ones, so those that were seen count more."""
-        ages = [event.time - trace.events[0].time for event in trace.events]
+        ages = [min(event.time, self.end) - trace.events[0].time for event in trace.events]
         watched = len(self.ages) - np.searchsorted(self.ages, ages)
         return 1 / np.maximum(watched[1:] / watched[:-1], RAREST)
 

@@ -8,6 +8,7 @@ import numpy as np
 from model.errors import UserError
 from model.events import Trace, has_lifecycles, is_named, label
 from model.features import TIME_FEATURES, YEAR, Features, as_category, as_number
+from model.logs.unfinished import end_of_log
 from model.settings import FeatureSettings
 
 MOST_ACTIVITIES = 5_000
@@ -84,7 +85,7 @@ def _with_scales(features: Features, traces: list[Trace]) -> Features:
     gains = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 1e-9)
     centres[CYCLES], gains[CYCLES] = 0, 1
     # A cycle that the log does not go through twice would be learnt as a trend, and run past.
-    span = max(t.events[-1].time for t in traces) - min(t.events[0].time for t in traces)
+    span = end_of_log(traces) - min(t.events[0].time for t in traces)
     if span < 2 * YEAR:
         gains[SEASON] = 0
     return msgspec.structs.replace(features, centres=centres.tolist(), gains=gains.tolist())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from model.events import SECOND, Trace
+from model.logs.unfinished import end_of_log
 from model.predictor import Encoding, Predictor
 from monitor.alerts.checks import Check, Situation, check_of
 from monitor.alerts.deadlines import Deadline, milestone_time
@@ -37,7 +38,7 @@ def backtest_deadlines(
     settings: Settings, predictor: Predictor, traces: list[Trace], cutoff: int
 ) -> list[RuleScore]:
     """Scores the cases that began after the cut-off and were due before the log's end."""
-    log_end = max((trace.events[-1].time for trace in traces), default=cutoff)
+    log_end = end_of_log(traces)
     later = [trace for trace in traces if trace.events[0].time > cutoff]
     scores = []
     for rule in settings.alerts.rules:

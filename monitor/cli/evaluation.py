@@ -85,7 +85,7 @@ def _deadline_tables(settings: Settings, log: LogResult) -> list[Table]:
             *(f"{n:,}" for n in (score.cases, score.breaches, score.caught, score.false_alarms)),
             shown(score.warning_seconds, duration),
         ]
-        for score in backtest_deadlines(settings, predictor, split.test, split.cutoff)
+        for score in backtest_deadlines(settings, predictor, split.known + split.test, split.cutoff)
     ]
     header = ["Rule", "Alarm by", "Cases", "Breaches", "Caught", "False alarms", "Warning time"]
     explanation = (

@@ -77,6 +77,14 @@ def test_shifting_keeps_the_pauses_and_moves_due_dates():
     assert first["attributes"]["code"] == "2024-13-99"
 
 
+def test_a_mistyped_year_is_not_what_is_shifted_to_now():
+    traces = [*log("AB", copies=100), trace("A", "typo", START + 10**6 * HOUR)]
+    before = datetime.now(UTC) - timedelta(seconds=1)
+    *_, last, typo = sent(traces, Plan(shift_to_now=True))
+    assert datetime.fromisoformat(last["timestamp"]) >= before
+    assert typo["timestamp"] == last["timestamp"]
+
+
 @pytest.mark.parametrize("plan", [Plan(speed=72_000), Plan(rate=20)])
 def test_no_event_is_sent_before_it_is_due(plan):
     start, moments = time.monotonic(), []

@@ -190,3 +190,11 @@ def test_the_backtest_counts_breaches_and_false_alarms():
         (2, 1, 50 * 3600),
         (2, 0, 20 * 3600),
     ]
+
+
+def test_a_mistyped_year_makes_no_open_case_overdue_in_the_backtest():
+    engine = engine_for(alerts={"rules": [{"name": "r", "kind": "deadline", "within": "100h"}]})
+    traces = [trace("AD", f"old {n}", START - 9 * HOUR) for n in range(60)]
+    traces += [trace("A", "open", finished=False), trace("A", "typo", START + 10**6 * HOUR)]
+    scores = backtest_deadlines(engine.settings, engine.predictor, traces, START - HOUR)
+    assert {score.cases for score in scores} == {0}
