@@ -1,7 +1,6 @@
 """How the deadline rules would have done on a log, beside plain rules on a case's age."""
 
 import statistics
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from model.events import SECOND, Trace
@@ -20,6 +19,7 @@ class RuleScore:
     rule: str
     method: str  # "forecast", or the plain rule, such as "age over 50%"
     cases: int
+    left_out: int  # further cases, whose deadline changed
     breaches: int
     caught: int  # breaches that were announced before their deadline
     false_alarms: int  # announced, and then on time
@@ -30,6 +30,7 @@ class RuleScore:
 class _Outcome:
     trace: Trace
     due: int
+    known: int  # when the case was given its deadline
     done: int  # when it was finished, or the deadline if that came first
     breached: bool
 
@@ -44,25 +45,43 @@ def backtest_deadlines(
     for rule in settings.alerts.rules:
         if not isinstance(rule, DeadlineRule):
             continue
-        outcomes = list(_outcomes(Deadline(rule, settings), predictor, later, log_end))
+        outcomes, left_out = _outcomes(Deadline(rule, settings), predictor, later, log_end)
         check = check_of(rule, settings)
         alarms = {"forecast": [_first_alarm(check, predictor, outcome) for outcome in outcomes]}
         for share in AGE_SHARES:
             alarms[f"age over {share:.0%}"] = [_age_alarm(share, outcome) for outcome in outcomes]
-        scores += [_score(rule.name, method, outcomes, times) for method, times in alarms.items()]
+        scores += [
+            _score(rule.name, method, outcomes, left_out, times) for method, times in alarms.items()
+        ]
     return scores
 
 
 def _outcomes(
     deadline: Deadline, predictor: Predictor, traces: list[Trace], log_end: int
-) -> Iterator[_Outcome]:
+) -> tuple[list[_Outcome], int]:
+    """And how many cases had several deadlines. The last would be news from the future."""
+    outcomes, left_out = [], 0
     for trace in traces:
-        due = deadline.due(trace.events)
-        if due is not None and due <= log_end:
+        dues = _dues(deadline, trace)
+        if len(dues) > 1:
+            left_out += 1
+        elif dues and (due := min(dues)) <= log_end:
             done = milestone_time(predictor, trace.events)
             if done is None:
                 done = trace.events[-1].time if trace.finished else due + 1
-            yield _Outcome(trace, due, min(done, due), breached=done > due)
+            outcomes.append(_Outcome(trace, due, dues[due], min(done, due), breached=done > due))
+    return outcomes, left_out
+
+
+def _dues(deadline: Deadline, trace: Trace) -> dict[int, int]:
+    """Each deadline that the case had, and since when."""
+    dues: dict[int, int] = {}
+    names = {deadline.rule.due, deadline.rule.by}
+    for length, event in enumerate(trace.events, 1):
+        may_change = length == 1 or not names.isdisjoint(event.attributes or ())
+        if may_change and (due := deadline.due(trace.events[:length])) is not None:
+            dues.setdefault(due, event.time)
+    return dues
 
 
 def _first_alarm(check: Check, predictor: Predictor, outcome: _Outcome) -> int | None:
@@ -82,17 +101,20 @@ def _first_alarm(check: Check, predictor: Predictor, outcome: _Outcome) -> int |
 
 def _age_alarm(share: float, outcome: _Outcome) -> int | None:
     start = outcome.trace.events[0].time
-    alarm = start + round(share * (outcome.due - start))
+    alarm = max(start + round(share * (outcome.due - start)), outcome.known)
     return alarm if alarm < outcome.done else None
 
 
-def _score(rule: str, method: str, outcomes: list[_Outcome], alarms: list[int | None]) -> RuleScore:
+def _score(
+    rule: str, method: str, outcomes: list[_Outcome], left_out: int, alarms: list[int | None]
+) -> RuleScore:
     raised = [(case, at) for case, at in zip(outcomes, alarms, strict=True) if at is not None]
     warnings = [(case.due - at) / SECOND for case, at in raised if case.breached]
     return RuleScore(
         rule=rule,
         method=method,
         cases=len(outcomes),
+        left_out=left_out,
         breaches=sum(case.breached for case in outcomes),
         caught=len(warnings),
         false_alarms=len(raised) - len(warnings),

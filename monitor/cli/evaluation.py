@@ -78,6 +78,7 @@ def _deadline_tables(settings: Settings, log: LogResult) -> list[Table]:
     if split.cutoff is None or not checkpoint or not settings.alerts.rules:
         return []
     predictor = Predictor(checkpoint, settings.search, settings.forecast)
+    scores = backtest_deadlines(settings, predictor, split.known + split.test, split.cutoff)
     rows = [
         [
             score.rule,
@@ -85,7 +86,7 @@ def _deadline_tables(settings: Settings, log: LogResult) -> list[Table]:
             *(f"{n:,}" for n in (score.cases, score.breaches, score.caught, score.false_alarms)),
             shown(score.warning_seconds, duration),
         ]
-        for score in backtest_deadlines(settings, predictor, split.known + split.test, split.cutoff)
+        for score in scores
     ]
     header = ["Rule", "Alarm by", "Cases", "Breaches", "Caught", "False alarms", "Warning time"]
     explanation = (
@@ -93,6 +94,8 @@ def _deadline_tables(settings: Settings, log: LogResult) -> list[Table]:
         "if the alarm came before the deadline; the warning time is the median. The plain rules "
         "sound when a case has used up that share of its time."
     )
+    for rule, count in {score.rule: score.left_out for score in scores if score.left_out}.items():
+        explanation += f" Cases left out of {rule!r} because their deadline changed: {count:,}."
     return [Table("Deadline rules", header, rows, explanation, labels=2)] if rows else []
 
 

@@ -198,3 +198,18 @@ def test_a_mistyped_year_makes_no_open_case_overdue_in_the_backtest():
     traces += [trace("A", "open", finished=False), trace("A", "typo", START + 10**6 * HOUR)]
     scores = backtest_deadlines(engine.settings, engine.predictor, traces, START - HOUR)
     assert {score.cases for score in scores} == {0}
+
+
+def test_the_backtest_knows_no_deadline_before_the_case_does():
+    rule = {"name": "r", "kind": "deadline", "by": "p", "limits": {"P1": "4h", "P3": "5d"}}
+    engine = engine_for(alerts={"rules": [rule]})
+
+    def step(activity, hour, priority):
+        return msgspec.structs.replace(plain(activity, hour), attributes={"p": priority})
+
+    traces = [
+        Trace("escalated", [step("A", 0, "P3"), step("B", 48, "P1"), plain("D", 50)]),
+        Trace("triaged", [plain("A", 0), step("B", 3, "P1"), step("D", 9, "P1")]),
+    ]
+    half = backtest_deadlines(engine.settings, engine.predictor, traces, START - HOUR)[1]
+    assert (half.cases, half.left_out, half.warning_seconds) == (1, 1, 3600)
