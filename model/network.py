@@ -78,6 +78,6 @@ class Network(nn.Module):
         return self.output(top[:, 0]), state
 
     def remaining(self, top: Tensor, floats: Tensor) -> Tensor:
-        """The last event's encoder output and floats to [..., levels] for `Timescale.seconds`."""
+        """The last event's encoder output and floats to [..., levels] on the `Timescale`."""
         outputs: Tensor = self.timing(torch.cat([top, floats], dim=-1))
         return outputs

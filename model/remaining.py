@@ -17,11 +17,6 @@ class Timescale(msgspec.Struct, frozen=True):
     unit: float
     calibration: list[list[float]]  # [levels, levels]: each quantile as a mix of sorted outputs
 
-    def seconds(self, outputs: NDArray[np.floating]) -> NDArray[np.float64]:
-        """[prefixes, levels] outputs to quantiles that never cross and are never negative."""
-        scaled = np.sort(outputs) @ np.array(self.calibration).T
-        return self.unit * np.expm1(np.maximum.accumulate(scaled.clip(0, CEILING), axis=-1))
-
 
 def goal_of(trace: Trace, milestone: str | None) -> int | None:
     """The index of the event that the remaining time runs to, or None if it is yet to come.

@@ -2,12 +2,14 @@
 
 from itertools import product
 
+import numpy as np
 import torch
 
 from model.features import ACTIVITY, END
 from model.network import Network
 from model.prediction import ForecastSettings, SearchSettings
 from model.predictor import Encoding, Predictor
+from model.remaining import CEILING
 
 
 def predict(checkpoint, events, samples=0, case_id="case", **search):
@@ -46,4 +48,6 @@ class Reference:
     @torch.no_grad()
     def quantiles(self):
         outputs = self.network.remaining(self.memory[0, -1], self.floats)
-        return self.checkpoint.timescale.seconds(outputs.numpy())
+        timescale = self.checkpoint.timescale
+        scaled = np.sort(outputs.numpy()) @ np.array(timescale.calibration).T
+        return timescale.unit * np.expm1(np.maximum.accumulate(scaled.clip(0, CEILING)))
