@@ -80,8 +80,8 @@ def entry_record(
     entry = Entry(
         *(VERSION, case.run, kind, case.status, case.seen, case.shift, case.closer),
         *msgspec.structs.astuple(event),
-        place,
     )
+    entry.place = place
     case.entries += 1
     return f"e{case.entries}:{case.case_id}".encode(), _encode(entry)
 
