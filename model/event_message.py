@@ -109,7 +109,7 @@ def checked_body(data: bytes | None) -> bytes:
 def parse_time(text: str, zone: tzinfo) -> int:
     try:
         # Python would read the epoch time 1701011200000 as a day in 1701.
-        if text.isdigit():
+        if text.lstrip()[:9].isdigit():
             raise ValueError
         moment = datetime.fromisoformat(text.strip().upper())
     except ValueError:
@@ -164,12 +164,16 @@ def _scalars(attributes: dict[str, Any]) -> dict[str, Scalar] | None:
             scalars[name] = value
         elif (text := msgspec.json.encode(value).decode()) != "null":
             scalars[name] = text
+    check_attributes(scalars)
+    return scalars or None
+
+
+def check_attributes(scalars: dict[str, Scalar]) -> None:
     if (size := len(msgspec.json.encode(scalars))) > MAX_ATTRIBUTE_BYTES:
         raise BadEvent(
             "too_large",
             f"The attributes take {size:,} bytes; the limit is {MAX_ATTRIBUTE_BYTES:,}.",
         )
-    return scalars or None
 
 
 def _reason_and_detail(error: ErrorDetails) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from model.errors import UserError
+from model.event_message import MAX_FIELD_LENGTH, BadEvent, check_attributes
 from model.events import SECOND, Trace
 from model.logs.unfinished import end_of_log
 from monitor.config import Settings
@@ -45,6 +46,7 @@ def letters(selection: Selection, rules: CaseSettings) -> list[tuple[str, bytes]
                 f"Case {trace.case_id} has {len(trace.events):,} events, and cases.max_events "
                 f"allows {rules.max_events:,}."
             )
+        _check_sizes(trace)
         letter = seal(trace.case_id, trace.events, trace.finished)
         if len(letter) > MAX_RECORD_BYTES:
             raise UserError(
@@ -53,6 +55,24 @@ def letters(selection: Selection, rules: CaseSettings) -> list[tuple[str, bytes]
             )
         sealed.append((trace.case_id, letter))
     return sealed
+
+
+def _check_sizes(trace: Trace) -> None:
+    """The feed's limits. A letter may be compressed, but the journal's records are not."""
+    for event in trace.events:
+        names = (trace.case_id, event.activity, event.resource, event.lifecycle, event.event_id)
+        if any(name and len(name) > MAX_FIELD_LENGTH for name in names):
+            raise UserError(
+                f"Case {trace.case_id[:60]} has an id or a name of over {MAX_FIELD_LENGTH:,} "
+                "characters."
+            )
+        try:
+            check_attributes(event.attributes or {})
+        except BadEvent as error:
+            raise UserError(
+                f"Case {trace.case_id}, at {event.activity}: {error.detail} Leave the large "
+                "attributes out of the export."
+            ) from None
 
 
 def backfill(

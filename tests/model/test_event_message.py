@@ -77,6 +77,8 @@ def test_attributes_become_scalars():
         ({"activity": "x" * 1001}, "field_too_long"),
         ({"timestamp": 1709542800}, "invalid_timestamp"),
         ({"timestamp": "1701011200000"}, "invalid_timestamp"),
+        ({"timestamp": "1701011200000.0"}, "invalid_timestamp"),
+        ({"timestamp": " 1701011200000"}, "invalid_timestamp"),
         ({"timestamp": "04/03/2024"}, "invalid_timestamp"),
         ({"timestamp": "0001-01-01T00:00:00+01:00"}, "invalid_timestamp"),
         ({"attributes": {"note": "x" * 200_000}}, "too_large"),

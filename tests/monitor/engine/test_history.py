@@ -206,3 +206,16 @@ def test_a_large_case_is_compressed_and_one_too_large_is_refused():
     noise = random.Random(0)
     with pytest.raises(UserError, match="Case c takes"):
         sealed(lambda: noise.randbytes(50_000).hex())
+
+
+@pytest.mark.parametrize(
+    ("large", "cause"),
+    [
+        ({"attributes": {"note": "x" * 1_200_000}}, "attributes take"),
+        ({"resource": "x" * 1001}, "a name"),
+    ],
+)
+def test_an_event_past_the_limits_of_the_feed_is_refused_however_well_it_compresses(large, cause):
+    export = [Trace("c", [Event("A", START, **large)], finished=False)]
+    with pytest.raises(UserError, match=f"Case c.*{cause}"):
+        letters(select_cases(export, CaseSettings()), CaseSettings())
