@@ -8,6 +8,11 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
+from kafka.record.default_records import DefaultRecordBatch
+
+from monitor.kafka.header_names import forgiving
+
+DefaultRecordBatch._read_msg = forgiving(DefaultRecordBatch._read_msg)
 
 Offsets = dict[TopicPartition, int]
 Partitions = Collection[TopicPartition]

@@ -1,20 +1,41 @@
 """Everything that reaches into aiokafka's private parts, and why."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.consumer.fetcher import READ_COMMITTED, PartitionRecords
 from aiokafka.producer import sender
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
-from aiokafka.record.memory_records import MemoryRecords
+from aiokafka.record.default_records import _DefaultRecordBatchPy
+from aiokafka.record.memory_records import MemoryRecords, _MemoryRecordsPy
+
+from monitor.kafka.header_names import forgiving
 
 __all__ = ["READ_COMMITTED", "CommittedRecords", "abandon", "fill_batch"]
 
 # The pause when a transaction starts before the last one's markers are written. At the default of
 # 20 ms it is most of the latency.
 sender.BACKOFF_OVERRIDE = 0.002
+
+
+class _ForgivingBatch(_DefaultRecordBatchPy):  # type: ignore[misc]
+    _read_msg = forgiving(_DefaultRecordBatchPy._read_msg)
+
+
+class _ForgivingBatches(_MemoryRecordsPy):  # type: ignore[misc]
+    """The batches from the one that holds `start` on, for the slower decoder in Python."""
+
+    def __init__(self, data: bytes, start: int) -> None:
+        super().__init__(data)
+        while _ForgivingBatch(self._next_slice).next_offset <= start:
+            self._cache_next()
+
+    def next_batch(self) -> _ForgivingBatch:
+        batch = _ForgivingBatch(self._next_slice)
+        self._cache_next()
+        return batch
 
 
 class CommittedRecords(PartitionRecords):  # type: ignore[misc]
@@ -25,7 +46,14 @@ class CommittedRecords(PartitionRecords):  # type: ignore[misc]
     ) -> None:
         packed = MemoryRecords(data)
         super().__init__(source, packed, aborted, start, None, None, True, READ_COMMITTED)
-        self.unpacked = self._records_iterator
+        self.unpacked, self._data = self._records_iterator, data
+
+    def _unpack_records(self) -> Iterator[Any]:
+        try:
+            yield from super()._unpack_records()
+        except UnicodeDecodeError:  # in a header's name
+            self._records = _ForgivingBatches(self._data, self.next_fetch_offset)
+            yield from super()._unpack_records()
 
     def _consumer_record(self, source: TopicPartition, record: Any) -> Any:
         # The compiled record has all that the engine reads. Copying it costs more than the rest.

@@ -9,6 +9,7 @@ from aiokafka import AIOKafkaClient, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.producer.sender import AddPartitionsToTxnHandler
 
 from monitor.engine import Outputs
+from monitor.kafka import clients
 from monitor.kafka.embedded import embedded_broker
 from monitor.kafka.marker import Position
 from monitor.kafka.reading import read_topic
@@ -45,6 +46,39 @@ def test_a_batch_that_is_dropped_on_its_way_is_fetched_again(kafka_settings):
             return [record.value for record in feed.records]
 
     assert run(drop_then_deliver()) == [b"only"]
+
+
+class Latin1(str):
+    def encode(self, *_):
+        return super().encode("latin-1")
+
+
+@pytest.mark.parametrize("codec", [None, "lz4"])
+def test_a_header_name_that_is_not_utf_8_stops_no_reader(kafka_settings, codec):
+    prepare_topics(kafka_settings)
+    source = TopicPartition(Names.of(kafka_settings).events, 0)
+    values = [b"%0200d" % number for number in range(9)]
+    with clients.producer(kafka_settings, compression_type=codec, linger_ms=1000) as writer:
+        for number, value in enumerate(values):
+            name = Latin1("größe" if number in (4, 6) else "size")
+            writer.send(source.topic, value, partition=0, headers=[(name, b"1")])
+            if number % 3 == 2:
+                writer.flush()
+
+    async def read():
+        client = AIOKafkaClient(bootstrap_servers=kafka_settings.kafka.brokers)
+        await client.bootstrap()
+        async with aclosing(Poller(client, wait_ms=10)) as poller:
+            feed = poller.feeds[source] = Feed(source, Position(0), wake=lambda: None)
+            while feed.fetch_offset < len(values):
+                if polled := await poller.poll():
+                    poller.deliver(*polled)
+            feed.unpack()
+            return feed.records
+
+    for records in (run(read()), list(read_topic(kafka_settings, source.topic))):
+        assert [record.value for record in records] == values
+        assert list(records[4].headers) == [("gr\ufffd\ufffde", b"1")]
 
 
 def test_a_writer_splits_large_outputs_and_is_fenced_by_the_next(kafka_settings):
