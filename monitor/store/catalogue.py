@@ -33,6 +33,11 @@ class Catalogue(msgspec.Struct, frozen=True):
         return self.served[-1] if self.served else None
 
     @property
+    def current_folder(self) -> str | None:
+        """Unlike the name, this differs in a store that was deleted and made again."""
+        return self.find(self.current).folder if self.current else None
+
+    @property
     def next_name(self) -> str:
         return f"v{self.published + 1}"
 

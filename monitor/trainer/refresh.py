@@ -26,17 +26,26 @@ class Champion:
     checkpoint: Checkpoint
     trained: TrainedCases
     created: float
+    folder: str
 
     @classmethod
     def load(cls, store: ModelStore, version: str) -> Self:
-        created = store.catalogue().find(version).created / SECOND
-        return cls(*store.load(version), store.trained_cases(version), created)
+        entry = store.catalogue().find(version)
+        trained = store.trained_cases(version)
+        return cls(*store.load(version), trained, entry.created / SECOND, entry.folder)
 
     def predates(self, trace: Trace) -> bool:
         """Whether this finished case has something to teach that the model has not had."""
         if trace.events[-1].time > self.checkpoint.extent.last_time:
             return True
         return trace not in self.trained and not is_reserved(trace)
+
+
+def current_champion(store: ModelStore, held: Champion | None) -> Champion | None:
+    catalogue = store.catalogue()
+    if held and held.folder == catalogue.current_folder:
+        return held
+    return Champion.load(store, catalogue.current) if catalogue.current else None
 
 
 def first_model_is_due(finished: int, waited: float, rules: TrainerSettings) -> bool:

@@ -25,7 +25,7 @@ from monitor.trainer import sources
 from monitor.trainer.cohort import cohort, without_truncated
 from monitor.trainer.metrics import Metrics
 from monitor.trainer.observer import Observer
-from monitor.trainer.refresh import Champion, due, first_model_is_due, refresh
+from monitor.trainer.refresh import Champion, current_champion, due, first_model_is_due, refresh
 from monitor.trainer.reporter import TRAINING_BEGINS, Reporter
 
 log = structlog.get_logger(__name__)
@@ -169,9 +169,7 @@ class Trainer:
             self._reporter.add(report)
 
     def _follow_store(self) -> None:
-        version = self._store.current()
-        if version != (self._champion and self._champion.version):
-            self._champion = Champion.load(self._store, version) if version else None
+        self._champion = current_champion(self._store, self._champion)
         self._next_look = time.monotonic() + STORE_SECONDS
 
     def _await_first_model(self) -> None:

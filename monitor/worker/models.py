@@ -21,6 +21,7 @@ class ModelWatcher:
         self._store = ModelStore(settings.models)
         self._refused = refused
         self._serving: str | None = None
+        self._folder: str | None = None
         self._last_complaint: str | None = None
 
     async def next(self) -> Model:
@@ -33,25 +34,26 @@ class ModelWatcher:
     def look(self) -> Model | None:
         version = None
         try:
-            if (version := self._store.current()) is None:
+            catalogue = self._store.catalogue()
+            if (version := catalogue.current) is None:
                 self._report_empty_store()
-            elif version == self._serving:
+            elif catalogue.current_folder == self._folder:
                 self._last_complaint = None
             else:
-                return self._load(version)
+                return self._load(version, catalogue.current_folder)
         except UserError as error:
             self._report_refusal(version, str(error))
         except Exception as error:  # Whatever is wrong with a new model, the old one must go on.
             self._report_refusal(version, repr(error))
         return None
 
-    def _load(self, version: str) -> Model:
+    def _load(self, version: str, folder: str | None) -> Model:
         settings = self._settings
         _, checkpoint = self._store.load(version)
         cache_bytes = settings.worker.cache_bytes
         predictor = Predictor(checkpoint, settings.search, settings.forecast, cache_bytes)
         predictor.warm()
-        self._serving, self._last_complaint = version, None
+        self._serving, self._folder, self._last_complaint = version, folder, None
         log.info("Model loaded", model=version)
         return version, predictor
 

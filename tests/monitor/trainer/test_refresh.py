@@ -1,3 +1,4 @@
+import shutil
 from random import Random
 
 import pytest
@@ -7,7 +8,14 @@ from monitor.config import Settings
 from monitor.config.trainer import TrainerSettings
 from monitor.store import ModelStore
 from monitor.trainer.gate import gate_cases, is_reserved, judge, wins
-from monitor.trainer.refresh import Champion, decide, due, first_model_is_due, refresh
+from monitor.trainer.refresh import (
+    Champion,
+    current_champion,
+    decide,
+    due,
+    first_model_is_due,
+    refresh,
+)
 from monitor.trainer.window import Window
 from tests.models import VARIANTS, quick, small_checkpoint
 from tests.traces import HOUR, START, log, shuffled, trace
@@ -123,3 +131,11 @@ def test_a_slow_stream_still_gets_a_first_model():
     assert first_model_is_due(100, 0, rules)
     assert not first_model_is_due(99, 5, rules)
     assert first_model_is_due(10, 61, rules)
+
+
+def test_the_champion_follows_a_store_that_was_made_again(store, champion, tmp_path):
+    assert current_champion(store, champion) is champion
+    shutil.rmtree(tmp_path)
+    assert store.publish(small_checkpoint(), []) == champion.version
+    assert HISTORY[0] in champion.trained
+    assert HISTORY[0] not in current_champion(store, champion).trained
