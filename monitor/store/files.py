@@ -17,7 +17,8 @@ class Files:
     """Paths are relative to the store. Every failure but "missing" and "exists" is a UserError."""
 
     def __init__(self, location: str) -> None:
-        self.name = re.sub(r"://[^/]*@", "://", location)  # a URL may hold a password
+        self.name = _without_secrets(location)
+        self._has_secrets = self.name != location
         with self._explained():
             # Other processes write here too, so a cached listing would be wrong.
             self._system, self._root = fsspec.url_to_fs(location, use_listings_cache=False)
@@ -48,10 +49,24 @@ class Files:
     def _explained(self, *expected: type[Exception]) -> Iterator[None]:
         try:
             yield
-        except expected:
-            raise
+        except expected as error:
+            raise type(error)(self._cause(error)) from None
         except Exception as error:  # each fsspec backend raises its own client's errors
-            raise UserError(f"Cannot use the model store {self.name}: {error}") from None
+            raise UserError(
+                f"Cannot use the model store {self.name}: {self._cause(error)}"
+            ) from None
+
+    def _cause(self, error: Exception) -> str:
+        """A backend may quote any part of the URL, in any encoding. A missing package does not."""
+        if self._has_secrets and not isinstance(error, ImportError):
+            return f"{type(error).__name__} (its text is left out, since the URL may hold a secret)"
+        return str(error)
+
+
+def _without_secrets(location: str) -> str:
+    """A URL without its user, its password, which may hold slashes, and its query."""
+    scheme, separator, rest = location.partition("://")
+    return scheme + separator + re.sub(r"^(?:[^/:]*:.*|[^/]*)@|\?.*", "", rest)
 
 
 def _create_on_disk(path: Path, data: bytes) -> None:

@@ -9,6 +9,7 @@ from itertools import count
 from math import nan
 
 import pytest
+from fsspec import AbstractFileSystem, register_implementation
 from fsspec.config import conf
 from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
@@ -238,3 +239,25 @@ def test_an_unusable_location_is_explained_without_its_password(tmp_path, bucket
     for location in (tmp_path / "file", "s3://no-such-bucket/models"):
         with pytest.raises(UserError, match="Cannot use the model store"):
             open_store(location).publish(model(1))
+
+
+class Quoting(AbstractFileSystem):
+    protocol = "quoting"
+
+    def ls(self, path, **_):
+        raise PermissionError(f"Access to {path} is denied")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["key:hun/ter2@bucket/x", "key:hun@t?er2@bucket/x", "hunter2@bucket/x", "bucket/x?sig=hunter2"],
+)
+def test_no_part_of_a_secret_is_in_the_name_or_in_an_error(rest):
+    register_implementation("quoting", Quoting, clobber=True)
+    models = open_store(f"quoting://{rest}")
+    assert models.name == "quoting://bucket/x"
+    with pytest.raises(UserError, match="PermissionError") as refusal:
+        models.current()
+    assert not any(part in str(refusal.value) for part in ("hun", "er2"))
+    with pytest.raises(UserError, match="Access to bucket/x@2"):
+        open_store("quoting://bucket/x@2").current()
