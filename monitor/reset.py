@@ -199,13 +199,15 @@ class Reset:
         outputs = [place for kind in OUTPUTS for place in self._places(names.topics[kind])]
         with consumer(self._settings, isolation_level="read_uncommitted") as reader:
             ends = reader.end_offsets([*outputs, *self._places(names.inbox)])
+            firsts = reader.beginning_offsets(self._places(names.state))
         starts: dict[str, dict[int, int]] = defaultdict(dict)
         for place in outputs:
             starts[place.topic][place.partition] = ends[place]
         note = reset_mark.encode(reset_mark.ResetMark(datetime.now(UTC), starts))
         for (_, partition), offset in offsets.items():
             inbox = Position(ends[TopicPartition(names.inbox, partition)])
-            marker = Marker(len(offsets), Position(offset), inbox)
+            first = firsts[TopicPartition(names.state, partition)]
+            marker = Marker(len(offsets), Position(offset), inbox, state_first=first)
             yield names.state, partition, MARKER_KEY, marker.encode()
             yield names.state, partition, reset_mark.KEY, note
 

@@ -25,6 +25,7 @@ class Marker(msgspec.Struct, frozen=True):
     events: Position
     inbox: Position
     state_id: str | None = None  # the state topic's id when this was written
+    state_first: int = 0  # and its first offset, so that a loss is reported once
     schema: int = SCHEMA
 
     def encode(self) -> bytes:

@@ -10,6 +10,10 @@ from monitor.worker.extent import Extent, differ, find_extent, find_group_offset
 
 log = structlog.get_logger(__name__)
 
+BEGINS_LATE = (
+    "The oldest input was deleted before any worker read it, so cases may lack their first "
+    "events. `aston backfill` loads them from an export."
+)
 INCIDENTS = {
     "input_recreated": "The topic was deleted and created again. Reading it from its start; "
     "what was unread in the old one is lost.",
@@ -40,13 +44,14 @@ async def find_starts(
         state_is_new = differ(marker.state_id, held.topic_id)
     else:
         state_is_new = await find_group_offset(client, names.worker_group, events) > 0
-    if state_is_new or held.first > 0:
+    if state_is_new or held.first > (marker.state_first if marker else 0):
         _report(context, "state_deleted", state, first_offset=held.first)
     return Marker(
         context.partitions,
         await _start_of(context, client, events, marker.events if marker else None),
         await _start_of(context, client, inbox, marker.inbox if marker else None),
         held.topic_id,
+        held.first,
     )
 
 
@@ -57,6 +62,12 @@ async def _start_of(
     offset, incident = go_on_from(marked, extent)
     if marked and incident:
         _report(context, incident, source, marked=marked.offset, going_on_from=offset)
+    elif not marked and offset > 0:
+        # The input may be far older than the monitor. All of the inbox was meant for it.
+        if source.topic == context.names.inbox:
+            _report(context, "input_deleted", source, going_on_from=offset)
+        else:
+            log.warning(BEGINS_LATE, topic=source.topic, partition=source.partition, offset=offset)
     return Position(offset, extent.topic_id)
 
 
