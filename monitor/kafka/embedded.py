@@ -8,7 +8,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-PARTITION_BYTES = 5 * 1024 * 1024
 # It never wakes a waiting fetch, so readers must not wait long.
 FETCH_WAIT_MS = 5
 # Its commit markers carry a wrong checksum.
