@@ -46,7 +46,7 @@ def pack_timing(checkpoint: Checkpoint) -> Timing:
 
 @kernel
 def foretell(timing: Timing, ring: Ring, row: int) -> None:
-    """Fills timing.seconds for the prefix that ends in this row, as `Timescale.seconds` does."""
+    """Fills timing.seconds for the prefix that ends in this row. They never cross."""
     inputs, outputs, levels = timing.inputs, timing.outputs, len(timing.seconds)
     hidden = len(timing.first) - 1 - ring.features.shape[1]
     for k in range(hidden):
