@@ -65,6 +65,9 @@ class Pool:
         others = set(multiprocessing.active_children())
         with ProcessPoolExecutor(jobs, context, _start_child, (shares,)) as executor:
             try:
+                # The executor watches a new process for its death only from the next submission on.
+                for _ in range(jobs):
+                    executor.submit(int)
                 self._feed(executor, shares, report)
             except BrokenProcessPool:
                 raise UserError(

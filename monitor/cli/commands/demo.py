@@ -25,6 +25,7 @@ def command(
     log_flags: LogFlags,
 ) -> None:
     """Run everything at once on an embedded broker: no Kafka, data or settings needed."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background job ignores it
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     note("Starting the demo. Ctrl-C ends it, and leaves nothing behind.")
