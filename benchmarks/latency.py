@@ -47,7 +47,7 @@ def main():
             print(f"first prediction, group join included: {first:.1f} s ({cpu:.1f} CPU s)")
             top = BACKLOG / work_off(settings, answers, [worker], take(BACKLOG))[1]
             print(f"top rate: {top:,.0f} events a second")
-            for rate in SLOW_RATE, round(top / 2):
+            for rate in SLOW_RATE, round(top / 4), round(top / 2):
                 delays = paced(settings, answers, take(rate * given.seconds), rate)
                 print(f"{rate:,} a second: {describe_delays([delay for _, delay in delays])}")
 

@@ -130,6 +130,7 @@ class Storm:
         firsts = {}
 
         def serving():
+            assert not self._load.failures, f"The load was not sent: {self._load.failures[0]}"
             for worker in self.workers:
                 assert worker.alive, worker.stderr[-3000:]
             if self._load.acknowledged > sent and not firsts:

@@ -31,6 +31,8 @@ def client_options(settings):
         "reconnect.backoff.max.ms": 300,
         "topic.metadata.refresh.interval.ms": 2000,
         "socket.nagle.disable": True,
+        # A broker that has just started may not know a topic yet, which would fail the messages.
+        "topic.metadata.propagation.max.ms": 3_600_000,
     }
 
 
@@ -200,7 +202,7 @@ class Load:
     """
 
     def __init__(self, settings, oracle, stream, rate):
-        self.acknowledged = 0
+        self.acknowledged, self.failures = 0, []
         self.delivered = {}  # the last offset in each partition
         self._producer, self._topic = new_producer(settings), Names.of(settings).events
         self._oracle, self._stream, self._rate = oracle, stream, rate
@@ -234,6 +236,8 @@ class Load:
         self._producer.flush(PATIENCE)
 
     def _note(self, error, record):
-        if not error:
+        if error:
+            self.failures.append(error)
+        else:
             self.acknowledged += 1
             self.delivered[record.partition()] = record.offset()
