@@ -197,7 +197,9 @@ class Storm:
         """It wakes after another has taken its partitions and gone on with them."""
         self._have_two_workers()
         self._wait_until_serving()
-        sleeper = self._take_worker()
+        # A spare that holds no partitions would lose none.
+        busy = [w for w in self.workers if w.logged("Partitions assigned")[-1]["partitions"]]
+        self.workers.remove(sleeper := self._random.choice(busy))
         with sleeper.paused():
             self._wait_until_serving()
             joins = len(sleeper.logged("Partitions assigned"))
