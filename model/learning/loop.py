@@ -58,7 +58,7 @@ class Learner:
         self.average = copy.deepcopy(network).eval()
         self._weights: list[Tensor] = list(network.parameters())
         self._averages: list[Tensor] = list(self.average.parameters())
-        self._optimiser = AdamW([*self._weights], settings.weight_decay)
+        self._optimiser = AdamW(self._weights, settings.weight_decay)
         random = np.random.default_rng(settings.seed)
         self._cuts = endless_cuts(examples, settings.batch, settings.prefixes_per_case, random)
         self._hiding = hiding_rates(examples), random

@@ -20,6 +20,7 @@ from monitor.engine.journal import Entry, Kind, decode_versioned
 from monitor.engine.traces import stored_cases
 from monitor.kafka import reset_mark
 from monitor.kafka.clients import consumer
+from monitor.kafka.consumer import Offsets
 from monitor.kafka.reading import assign_all, read_until
 from monitor.kafka.topics import Names
 
@@ -32,7 +33,6 @@ REASSIGN_SECONDS = 10
 
 # Has the event loop take the steps of a lazy iterator, and returns when it is done.
 Hand = Callable[[Iterator[None]], None]
-Offsets = dict[TopicPartition, int]
 
 _entries = msgspec.json.Decoder(Entry)
 

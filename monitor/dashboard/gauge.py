@@ -9,8 +9,9 @@ from kafka import KafkaConsumer, TopicPartition
 from kafka.errors import KafkaError, UnknownTopicOrPartitionError
 
 from monitor.config import Settings
-from monitor.dashboard.feed import Feed, Offsets
+from monitor.dashboard.feed import Feed
 from monitor.kafka.clients import consumer
+from monitor.kafka.consumer import Offsets
 from monitor.kafka.topics import Names
 
 PERIOD_SECONDS = 2

@@ -17,6 +17,7 @@ from model.prediction import ForecastSettings
 from model.predictor import Predictor
 from monitor.config import Settings
 from monitor.kafka.clients import consumer, producer
+from monitor.kafka.consumer import Offsets
 from monitor.kafka.survey import explaining_failures
 from monitor.kafka.topics import Names, prepare_topics
 from monitor.model_reports import DecisionReport, DriftReport, Trigger
@@ -133,7 +134,7 @@ class Trainer:
             self._start(partial(self._lessons, champion, finished, whole, ends), trigger)
 
     def _lessons(
-        self, champion: Champion, finished: list[Trace], whole: bool, ends: sources.Ends
+        self, champion: Champion, finished: list[Trace], whole: bool, ends: Offsets
     ) -> list[Trace]:
         settings = self._settings
         judge = Predictor(champion.checkpoint, settings.search, ForecastSettings(samples=0), 0)

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 
 import msgspec
-from kafka import KafkaConsumer, TopicPartition
+from kafka import KafkaConsumer
 from kafka.consumer.fetcher import ConsumerRecord
 
 from model.event_message import BadEvent
@@ -15,6 +15,7 @@ from monitor.config import Settings
 from monitor.engine.traces import TraceAssembler, stored_cases
 from monitor.kafka import reset_mark
 from monitor.kafka.clients import consumer
+from monitor.kafka.consumer import Offsets
 from monitor.kafka.reading import assign_all, read_topic, read_until
 from monitor.kafka.reset_mark import ResetMark
 from monitor.kafka.topics import Names
@@ -27,8 +28,6 @@ OFFSETS_PER_CASE = 8
 PREDICTION_OFFSETS = 2_000_000
 REPORT_OFFSETS = 200_000
 INPUT_SLICE = 50_000
-
-Ends = dict[TopicPartition, int]
 
 
 class WasReset(Exception):
@@ -60,7 +59,7 @@ def news(reader: KafkaConsumer) -> Iterator[ConsumerRecord]:
     return read_until(reader, reader.end_offsets(list(reader.assignment())))
 
 
-def state_ends(settings: Settings) -> Ends:
+def state_ends(settings: Settings) -> Offsets:
     with consumer(settings) as reader:
         return dict(reader.end_offsets(assign_all(reader, Names.of(settings).state)))
 
@@ -71,7 +70,7 @@ def last_reset(settings: Settings) -> ResetMark | None:
         return reset_mark.last_reset(next(partitions))
 
 
-def open_cases(settings: Settings, ends: Ends, mark: ResetMark | None) -> Iterator[Trace]:
+def open_cases(settings: Settings, ends: Offsets, mark: ResetMark | None) -> Iterator[Trace]:
     """The workers' open cases, with one partition in memory at a time.
 
     Backfilled ones are left out: they are the survivors of a time whose quick cases were never
@@ -98,7 +97,7 @@ def _keys_and_values(
         yield record.key or b"", record.value
 
 
-def _state_partitions(settings: Settings, ends: Ends) -> Generator[Iterator[ConsumerRecord]]:
+def _state_partitions(settings: Settings, ends: Offsets) -> Generator[Iterator[ConsumerRecord]]:
     with consumer(settings, max_poll_records=POLL_RECORDS) as reader:
         reader.assign(list(ends))
         for partition, end in sorted(ends.items()):
